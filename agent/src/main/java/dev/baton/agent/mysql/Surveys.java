@@ -1,0 +1,92 @@
+package dev.baton.agent.mysql;
+
+import dev.baton.policies.observed.Survey;
+import dev.baton.policies.recorded.ScheduledEvent;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** The slower readings of a server. They hold no statement text, since they go to ZooKeeper. */
+final class Surveys {
+  private static final int MOST_LISTED = 20;
+
+  /** Read-only mode waits for whoever holds the global write intention, or a table's write lock. */
+  private static final String OBSTACLES =
+      """
+      SELECT DISTINCT t.PROCESSLIST_ID AS id, t.PROCESSLIST_USER AS user,
+        t.PROCESSLIST_TIME AS seconds,
+        IF(m.OBJECT_TYPE = 'TABLE', 'lock_tables', SUBSTRING_INDEX(s.EVENT_NAME, '/', -1)) AS kind
+      FROM performance_schema.metadata_locks m
+      JOIN performance_schema.threads t ON t.THREAD_ID = m.OWNER_THREAD_ID
+      LEFT JOIN performance_schema.events_statements_current s
+        ON s.THREAD_ID = t.THREAD_ID AND s.END_EVENT_ID IS NULL AND s.NESTING_EVENT_LEVEL = 0
+      WHERE m.LOCK_STATUS = 'GRANTED' AND t.PROCESSLIST_USER IS NOT NULL
+        AND (m.OBJECT_TYPE = 'TABLE' AND m.LOCK_TYPE = 'SHARED_NO_READ_WRITE'
+          OR m.OBJECT_TYPE = 'GLOBAL' AND m.LOCK_TYPE = 'INTENTION_EXCLUSIVE'
+            AND (s.TIMER_WAIT >= 1e12 OR t.PROCESSLIST_TIME >= 2))
+      ORDER BY seconds DESC
+      """;
+
+  private Surveys() {}
+
+  static Survey read(Session session, boolean writable) throws SQLException {
+    String acking = session.dialect().sourceStatus("clients");
+    String clients = "SHOW GLOBAL STATUS LIKE '" + acking + "'; ";
+    // Counted on both sides of the list, so that an acker that comes or goes is no stranger.
+    List<List<Row>> results =
+        session.batch(
+            "SELECT login FROM baton.logins; "
+                + clients
+                + "SELECT USER AS user FROM information_schema.PROCESSLIST"
+                + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
+                + clients
+                + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
+                + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
+                + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "
+                + Survey.TERMS
+                + (writable ? "; " + OBSTACLES : ""));
+    Map<Long, Long> beats = new TreeMap<>();
+    results.get(6).forEach(row -> beats.put(row.number("term"), row.number("beats")));
+    return new Survey(
+        new TreeSet<>(column(results.get(0), "login")),
+        column(results.get(2), "user"),
+        (int)
+            Math.min(
+                Row.ofStatus(results.get(1)).number(acking),
+                Row.ofStatus(results.get(3)).number(acking)),
+        results.get(4).stream()
+            .map(row -> new ScheduledEvent(row.text("db"), row.text("name")))
+            .toList(),
+        writable
+            ? results.get(7).stream().limit(MOST_LISTED).map(Surveys::obstacle).toList()
+            : List.of(),
+        results.get(5).stream()
+            .limit(MOST_LISTED)
+            .map(row -> row.text("data").replaceAll("[^ -~]", "?"))
+            .toList(),
+        beats);
+  }
+
+  private static List<String> column(List<Row> rows, String name) {
+    return rows.stream().map(row -> row.text(name)).toList();
+  }
+
+  private static String obstacle(Row row) {
+    String kind =
+        row.text("kind").isEmpty()
+            ? "a lock"
+            : row.text("kind").replace('_', ' ').toUpperCase(Locale.ROOT);
+    return "session "
+        + row.text("id")
+        + " of "
+        + row.text("user")
+        + " ("
+        + kind
+        + ", "
+        + row.text("seconds")
+        + " s)";
+  }
+}

@@ -1,0 +1,147 @@
+package dev.baton.agent.store;
+
+import dev.baton.agent.Failure;
+import dev.baton.agent.config.HostConfig;
+import dev.baton.agent.config.Security;
+import io.github.resilience4j.retry.Retry;
+import io.github.resilience4j.retry.RetryConfig;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.state.SessionConnectionStateErrorPolicy;
+import org.apache.curator.retry.RetryNTimes;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.client.ZKClientConfig;
+
+/** The ZooKeeper session of one process, with its ACLs, its retries and its errors. */
+public final class Zoo implements AutoCloseable {
+  private static final int CONNECT_MILLIS = 1_500;
+
+  /** Long enough to try past a member or two that is down. */
+  private static final int FIRST_CONTACT_SECONDS = 4;
+
+  private static final Retry CONNECTION_LOSS =
+      Retry.of(
+          "zookeeper",
+          RetryConfig.custom()
+              .maxAttempts(3)
+              .waitDuration(Duration.ofMillis(100))
+              .retryExceptions(KeeperException.ConnectionLossException.class)
+              .build());
+
+  /** A call on the client. */
+  interface Call<T> {
+    T on(CuratorFramework client) throws Exception;
+  }
+
+  private final CuratorFramework client;
+  private final HostConfig config;
+  private final Access access;
+
+  /** Starts to connect, and does not wait. */
+  public Zoo(HostConfig config) {
+    this.config = config;
+    this.access = Access.of(config);
+    ZKClientConfig options = new ZKClientConfig();
+    options.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
+    secure(options, config.security());
+    client =
+        CuratorFrameworkFactory.builder()
+            .connectString(config.zookeeper())
+            .zkClientConfig(options)
+            .ensembleTracker(false)
+            .sessionTimeoutMs(config.sessionMillis())
+            .connectionTimeoutMs(Math.min(CONNECT_MILLIS, config.sessionMillis()))
+            .retryPolicy(new RetryNTimes(0, 0))
+            // An election inside the ensemble must not cost Baton its leader; the epoch fences.
+            .connectionStateErrorPolicy(new SessionConnectionStateErrorPolicy())
+            .authorization(access.logins())
+            .aclProvider(access)
+            .dontUseContainerParents()
+            .defaultData(new byte[0])
+            .build();
+    client.start();
+  }
+
+  private static void secure(ZKClientConfig options, Security security) {
+    if (security.zookeeperCa() == null) {
+      return;
+    }
+    // One connection needs neither Netty's buffer pools nor a native TLS library.
+    System.setProperty("io.netty.allocator.type", "unpooled");
+    System.setProperty("io.netty.handler.ssl.noOpenSsl", "true");
+    options.setProperty(ZKClientConfig.SECURE_CLIENT, "true");
+    options.setProperty(
+        ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "org.apache.zookeeper.ClientCnxnSocketNetty");
+    options.setProperty("zookeeper.ssl.hostnameVerification", "true");
+    options.setProperty("zookeeper.ssl.trustStore.type", "PEM");
+    options.setProperty("zookeeper.ssl.trustStore.location", security.zookeeperCa().toString());
+    if (security.zookeeperIdentity() != null) {
+      options.setProperty("zookeeper.ssl.keyStore.type", "PEM");
+      options.setProperty(
+          "zookeeper.ssl.keyStore.location", security.zookeeperIdentity().toString());
+    }
+  }
+
+  CuratorFramework client() {
+    return client;
+  }
+
+  Access access() {
+    return access;
+  }
+
+  Layout layout() {
+    return new Layout(config.cluster());
+  }
+
+  public boolean isConnected() {
+    return client.getZookeeperClient().isConnected();
+  }
+
+  /** For a call that is safe to repeat. */
+  <T> T call(Call<T> call) {
+    return once(
+        unused -> {
+          if (!client.blockUntilConnected(FIRST_CONTACT_SECONDS, TimeUnit.SECONDS)) {
+            throw new KeeperException.ConnectionLossException();
+          }
+          return CONNECTION_LOSS.executeCallable(() -> call.on(client));
+        });
+  }
+
+  <T> T once(Call<T> call) {
+    try {
+      return call.on(client);
+    } catch (KeeperException.NoAuthException denied) {
+      throw Failure.usage(
+          "ZooKeeper denies access to "
+              + layout().root()
+              + "; zookeeper.secret must be the one that 'baton init' used, or that 'baton rotate' last put in force");
+    } catch (KeeperException.ConnectionLossException
+        | KeeperException.SessionExpiredException lost) {
+      throw Failure.failed(
+          "cannot reach ZooKeeper at "
+              + config.zookeeper()
+              + "; check that it runs and that zookeeper.connect is right"
+              + (config.security().zookeeperCa() == null
+                  ? ""
+                  : ", that this is its TLS port, that its certificate names that host and is signed by zookeeper.tls_ca, and whether it wants zookeeper.tls_identity"));
+    } catch (KeeperException.BadVersionException | KeeperException.NodeExistsException raced) {
+      throw Failure.failed("somebody else changed " + layout().root() + " meanwhile; try again");
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw Failure.failed("interrupted while waiting for ZooKeeper");
+    } catch (Failure failure) {
+      throw failure;
+    } catch (Exception error) {
+      throw Failure.failed("ZooKeeper: " + Failure.rootCause(error));
+    }
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+}

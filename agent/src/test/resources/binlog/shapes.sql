@@ -1,0 +1,15 @@
+FLUSH BINARY LOGS;
+CREATE DATABASE shop; USE shop;
+CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v VARCHAR(20), j JSON);
+CREATE TABLE m (id INT) ENGINE=MyISAM;
+INSERT INTO t VALUES (1,'one','{"a": "long enough", "b": [1, 2]}'),(2,'two',NULL);
+INSERT INTO m VALUES (1);
+XA START 'x'; UPDATE t SET v='xa' WHERE id=2; XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x';
+XA START 'y'; UPDATE t SET v='one phase' WHERE id=2; XA END 'y'; XA COMMIT 'y' ONE PHASE;
+SET binlog_format=STATEMENT; SET @u=5; INSERT INTO t (v) VALUES (@u + FLOOR(RAND())); SET binlog_format=ROW;
+SET gtid_next='aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa:4663881395'; BEGIN; COMMIT; SET gtid_next=AUTOMATIC;
+SET binlog_row_image=MINIMAL; UPDATE t SET v='minimal' WHERE id=2; SET binlog_row_image=FULL;
+/*!80000 SET binlog_row_value_options=PARTIAL_JSON */; UPDATE t SET j=JSON_REMOVE(JSON_REPLACE(j,'$.a','short'),'$.b[0]') WHERE id=1;
+/*!80000 SET binlog_transaction_compression=ON */; /*!80300 SET gtid_next='AUTOMATIC:blue' */;
+BEGIN; DELETE FROM t WHERE id=2; SAVEPOINT s; INSERT INTO t VALUES (9,'nine',NULL); COMMIT;
+FLUSH BINARY LOGS;

@@ -1,0 +1,2 @@
+---
+zookeeper_heap: 512m

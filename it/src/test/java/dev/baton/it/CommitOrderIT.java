@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.baton.agent.binlog.BinlogReader;
 import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.mysql.Endpoint;
+import dev.baton.agent.mysql.Heartbeats;
 import dev.baton.agent.mysql.LockedLine;
+import dev.baton.agent.mysql.Session;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
 import dev.baton.orchestrator.sandbox.Sandbox;
@@ -22,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -29,6 +32,7 @@ import org.junit.jupiter.api.Test;
  */
 class CommitOrderIT {
   private static final String NO_CHANGE = "CREATE TABLE IF NOT EXISTS shop.orders (id INT)";
+  private static final String BEATS = "SELECT term, slot, beats FROM baton.heartbeat";
 
   @Test
   void aReplicaIsPlacedThoughItsLogIsInAnotherOrder() {
@@ -52,6 +56,64 @@ class CommitOrderIT {
 
       assertThat(locate(replica, source)).isEqualTo(endOfLog(source));
       assertThat(locate(source, replica)).isEqualTo(endOfLog(replica));
+    }
+  }
+
+  /** Placed right after the heartbeat, the replica would make the write a second time. */
+  @Test
+  void aWriteThatOvertookTheHeartbeatIsFoundInTheFileBefore() throws Exception {
+    try (Sandbox sandbox = new Sandbox()) {
+      Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
+      sandbox.withoutGtids();
+      Cluster.start(sandbox);
+      Host source = sandbox.hosts().get(0);
+      Host replica = sandbox.hosts().get(1);
+      source.mysqld().execute("CREATE TABLE shop.plain (n INT) ENGINE = MyISAM");
+      Servers.awaitReplicated(source, List.of(replica));
+      sandbox.hosts().forEach(Host::killDaemon);
+      source.mysqld().execute("INSERT INTO shop.orders VALUES (0)");
+      Patience.eventually(
+          () -> assertThat(replica.mysqld().column("SELECT id FROM shop.orders")).contains("0"));
+
+      try (var holder = replica.mysqld().session()) {
+        holder.execute("SET GLOBAL super_read_only = OFF", "BEGIN");
+        holder.rows("SELECT * FROM baton.heartbeat FOR UPDATE");
+        writeBesideAHeartbeat(source, replica, "INSERT INTO shop.plain VALUES (1)");
+        Patience.eventually(
+            () -> assertThat(replica.mysqld().column("SELECT n FROM shop.plain")).hasSize(1));
+        replica.mysqld().execute("FLUSH LOCAL BINARY LOGS");
+      }
+      Patience.eventually(
+          () -> assertThat(replica.mysqld().rows(BEATS)).isEqualTo(source.mysqld().rows(BEATS)));
+
+      assertThat(locate(replica, source)).isEqualTo(endOfLog(source));
+      assertThat(locate(source, replica)).isEqualTo(endOfLog(replica));
+    }
+  }
+
+  /** Both wait for one acknowledgement, so an applier may run them side by side. */
+  private static void writeBesideAHeartbeat(Host source, Host replica, String write)
+      throws Exception {
+    long term = Long.parseLong(source.mysqld().value("SELECT MAX(term) FROM baton.heartbeat"));
+    HostConfig config = HostConfig.read(source.configFile());
+    replica.mysqld().freeze();
+    try (Session session = Session.open(Endpoint.of(config, config.member()))) {
+      FutureTask<Void> beat =
+          new FutureTask<>(
+              () -> {
+                Heartbeats.beat(session, term);
+                return null;
+              });
+      FutureTask<Void> client = new FutureTask<>(() -> source.mysqld().execute(write), null);
+      for (FutureTask<Void> task : List.of(beat, client)) {
+        BinlogPosition before = endOfLog(source);
+        new Thread(task).start();
+        Patience.eventually(() -> assertThat(endOfLog(source)).isNotEqualTo(before));
+        Servers.awaitCommitsWaiting(source);
+      }
+      replica.mysqld().thaw();
+      beat.get();
+      client.get();
     }
   }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the event that opens a transaction says. Every version since 5.7 writes one, GTIDs or not.
  */
-record Identity(@Nullable String gtid, long originalCommitMicros) {
+record Identity(@Nullable String gtid, long originalCommitMicros, long immediateCommitMicros) {
   private static final int TIMESTAMP_LENGTH = 7;
   private static final long ORIGINAL_FOLLOWS = 1L << 55;
 
@@ -31,16 +31,17 @@ record Identity(@Nullable String gtid, long originalCommitMicros) {
     Wire.skip(body, 1);
     UUID uuid = new UUID(Long.reverseBytes(body.getLong()), Long.reverseBytes(body.getLong()));
     long number = body.getLong();
-    long committed = 0;
+    long immediate = 0;
+    long original = 0;
     // The logical clock comes between.
     if (body.remaining() >= 17 + TIMESTAMP_LENGTH) {
       Wire.skip(body, 17);
-      committed = Wire.little(body, TIMESTAMP_LENGTH);
-      if ((committed & ORIGINAL_FOLLOWS) != 0) {
-        committed = Wire.little(body, TIMESTAMP_LENGTH);
-      }
+      long first = Wire.little(body, TIMESTAMP_LENGTH);
+      immediate = first & ~ORIGINAL_FOLLOWS;
+      original = (first & ORIGINAL_FOLLOWS) != 0 ? Wire.little(body, TIMESTAMP_LENGTH) : immediate;
     }
-    return new Identity(event.type() == EventType.GTID ? uuid + ":" + number : null, committed);
+    return new Identity(
+        event.type() == EventType.GTID ? uuid + ":" + number : null, original, immediate);
   }
 
   private static Identity tagged(Event event) {
@@ -51,7 +52,8 @@ record Identity(@Nullable String gtid, long originalCommitMicros) {
       MySqlGtid gtid = data.getMySqlGtid();
       return new Identity(
           gtid.getServerId() + ":" + gtid.getTag() + ":" + gtid.getTransactionId(),
-          data.getOriginalCommitTimestamp());
+          data.getOriginalCommitTimestamp(),
+          data.getImmediateCommitTimestamp());
     } catch (IOException error) {
       throw new Framing.Corrupt("a tagged GTID is malformed");
     }

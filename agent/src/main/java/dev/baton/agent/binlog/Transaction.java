@@ -140,6 +140,11 @@ public final class Transaction {
     return identity.originalCommitMicros();
   }
 
+  /** Likewise, but on the server whose log this is. */
+  public long immediateCommitMicros() {
+    return identity.immediateCommitMicros();
+  }
+
   /** Of the session that originated it. */
   public long threadId() {
     return Math.max(threadId, 0);

@@ -30,16 +30,22 @@ final class Seeker {
   private final Session session;
   private final Deque<Long> overtakers = new ArrayDeque<>();
   private boolean filesListed;
+  private long firstLoggedAt;
+  private long transactionsRead;
 
   /** {@code beatAt} is the time of what will be looked for. */
   Seeker(Session session, Trail trail, long beatAt) {
     this.session = session;
     this.endpoint = session.endpoint();
-    this.starts = new ArrayList<>(trail.before(beatAt).stream().limit(2).toList());
+    this.starts = new ArrayList<>(trail.before(beatAt));
   }
 
   /** The waypoints first, then each file from the newest back; null after the last. */
   private @Nullable BinlogPosition nextStart() throws SQLException {
+    return hasNextStart() ? starts.remove(0) : null;
+  }
+
+  private boolean hasNextStart() throws SQLException {
     if (starts.isEmpty() && !filesListed) {
       filesListed = true;
       session
@@ -49,7 +55,7 @@ final class Seeker {
                   starts.add(
                       0, new BinlogPosition(log.text("Log_name"), BinlogPosition.FIRST_EVENT)));
     }
-    return starts.isEmpty() ? null : starts.remove(0);
+    return !starts.isEmpty();
   }
 
   /** Null if the log does not hold it. */
@@ -59,12 +65,17 @@ final class Seeker {
     for (BinlogPosition start = nextStart(); start != null && !passedEarlier; start = nextStart()) {
       BinlogReader reader = Dump.of(endpoint, start);
       overtakers.clear();
+      transactionsRead = 0;
       try {
         for (Transaction beat = nextBeat(reader);
             beat != null && secondOf(beat) <= second + SKEW_SECONDS;
             beat = nextBeat(reader)) {
           if (secondOf(beat) == second && Heartbeats.carries(beat, marker)) {
             long committed = beat.originalCommitMicros();
+            if (mayHaveMissedOvertakers(committed) && hasNextStart()) {
+              passedEarlier = false;
+              break;
+            }
             return new Found(
                 reader, beat, overtakers.stream().filter(at -> at > committed).toList());
           }
@@ -76,6 +87,14 @@ final class Seeker {
       reader.close();
     }
     return null;
+  }
+
+  /**
+   * What overtakes a heartbeat is logged shortly before it, and after the heartbeat's first commit.
+   * Unseen, a MyISAM write that a rotation has parted from the heartbeat would be made twice.
+   */
+  private boolean mayHaveMissedOvertakers(long committed) {
+    return committed != 0 && firstLoggedAt > committed && transactionsRead <= Stretch.WINDOW;
   }
 
   /** The start of the last heartbeat written before that second; null if the log has none. */
@@ -108,16 +127,20 @@ final class Seeker {
   }
 
   private @Nullable Transaction nextBeat(BinlogReader reader) {
-    Transaction next = reader.next();
-    while (next != null && !Heartbeats.isHeartbeat(next)) {
+    for (Transaction next = reader.next(); next != null; next = reader.next()) {
+      if (transactionsRead++ == 0) {
+        firstLoggedAt = next.immediateCommitMicros();
+      }
+      if (Heartbeats.isHeartbeat(next)) {
+        return next;
+      }
       if (Stretch.canOvertake(next)
           && overtakers.add(next.originalCommitMicros())
           && overtakers.size() > Stretch.WINDOW) {
         overtakers.remove();
       }
-      next = reader.next();
     }
-    return next;
+    return null;
   }
 
   private static long secondOf(Transaction transaction) {

@@ -96,7 +96,6 @@ class CommitOrderIT {
       throws Exception {
     long term = Long.parseLong(source.mysqld().value("SELECT MAX(term) FROM baton.heartbeat"));
     HostConfig config = HostConfig.read(source.configFile());
-    replica.mysqld().freeze();
     try (Session session = Session.open(Endpoint.of(config, config.member()))) {
       FutureTask<Void> beat =
           new FutureTask<>(
@@ -105,13 +104,17 @@ class CommitOrderIT {
                 return null;
               });
       FutureTask<Void> client = new FutureTask<>(() -> source.mysqld().execute(write), null);
-      for (FutureTask<Void> task : List.of(beat, client)) {
-        BinlogPosition before = endOfLog(source);
-        new Thread(task).start();
-        Patience.eventually(() -> assertThat(endOfLog(source)).isNotEqualTo(before));
-        Servers.awaitCommitsWaiting(source);
+      replica.mysqld().freeze();
+      try {
+        for (FutureTask<Void> task : List.of(beat, client)) {
+          BinlogPosition before = endOfLog(source);
+          new Thread(task).start();
+          Patience.eventually(() -> assertThat(endOfLog(source)).isNotEqualTo(before));
+          Servers.awaitCommitsWaiting(source);
+        }
+      } finally {
+        replica.mysqld().thaw();
       }
-      replica.mysqld().thaw();
       beat.get();
       client.get();
     }

@@ -83,6 +83,9 @@ final class Seeker {
         }
       } catch (Failure unreadable) {
         forgive(reader, unreadable);
+      } catch (SQLException unlisted) {
+        reader.close();
+        throw unlisted;
       }
       reader.close();
     }

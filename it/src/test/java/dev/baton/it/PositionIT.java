@@ -8,14 +8,22 @@ import static dev.baton.it.Outcomes.assertOneLine;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.baton.agent.config.HostConfig;
+import dev.baton.agent.store.ClusterStore;
+import dev.baton.agent.store.Zoo;
+import dev.baton.orchestrator.Overview;
+import dev.baton.orchestrator.Status.Node;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Processes;
 import dev.baton.orchestrator.sandbox.Sandbox;
 import dev.baton.orchestrator.sandbox.Session;
+import dev.baton.orchestrator.sandbox.Waiting;
 import dev.baton.policies.recorded.Setting;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,6 +67,9 @@ class PositionIT extends Roles {
   @Test
   void aHalfReceivedTransactionIsNotWaitedFor() {
     assertThat(rowsAfterCrashWhileSending()).isIn("0", "900");
+
+    primary.mysqld().start();
+    assertThat(rolesUntilItFollows(primary)).contains("replica").doesNotContain("quarantined");
   }
 
   @Test
@@ -67,6 +78,27 @@ class PositionIT extends Roles {
     eventually(() -> assertThat(Servers.counter(primary, "Rpl_semi_sync_%_clients")).isZero());
     cluster.awaitHealthy();
     assertThat(rowsAfterCrashWhileSending()).isEqualTo("900");
+  }
+
+  /** Read in this process, since a rewound node is judged again faster than a command starts. */
+  private static Set<String> rolesUntilItFollows(Host host) {
+    HostConfig config = HostConfig.read(host.configFile());
+    Set<String> roles = new HashSet<>();
+    try (Zoo zoo = new Zoo(config)) {
+      ClusterStore store = new ClusterStore(zoo);
+      Waiting.until(
+          host + " follows",
+          () -> {
+            Node node =
+                dev.baton.orchestrator.Status.of("", Overview.read(config, store)).nodes().stream()
+                    .filter(each -> each.name().equals(config.member().name()))
+                    .findFirst()
+                    .orElseThrow();
+            roles.add(node.role());
+            return node.problems().isEmpty();
+          });
+    }
+    return roles;
   }
 
   private String rowsAfterCrashWhileSending() {

@@ -110,9 +110,7 @@ public record Status(
     if (world.record().standing(name).pendingRewind() != null) {
       return "rewinding";
     }
-    return world.record().standing(name).state() == Standing.State.QUARANTINED
-        ? "quarantined"
-        : "replica";
+    return Assessment.isQuarantined(world, name) ? "quarantined" : "replica";
   }
 
   private static Node node(Overview overview, NodeName name, List<String> problems) {

@@ -5,6 +5,7 @@ import dev.baton.policies.observed.Survey;
 import dev.baton.policies.recorded.Operation;
 import dev.baton.policies.recorded.Pause;
 import dev.baton.policies.recorded.Policy;
+import dev.baton.policies.recorded.Standing;
 import dev.baton.policies.value.NodeName;
 import dev.baton.policies.value.Spelling;
 import java.util.ArrayList;
@@ -38,6 +39,12 @@ public record Assessment(
             && nodeProblems.values().stream().allMatch(List::isEmpty)
             && (world.settings().waitCount() == 0 || isLossless(outlook));
     return new Assessment(healthy, outlook, problems, notes(world), nodeProblems);
+  }
+
+  /** False again once it is rewound, lest an operator rebuild a node that is about to rejoin. */
+  public static boolean isQuarantined(World world, NodeName node) {
+    return world.record().standing(node).state() == Standing.State.QUARANTINED
+        && !Rewinding.isCleared(world, node);
   }
 
   public boolean lossless() {

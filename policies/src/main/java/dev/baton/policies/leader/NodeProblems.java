@@ -88,7 +88,10 @@ final class NodeProblems {
     Standing standing = world.record().standing(node);
     String divergence = Lineage.divergence(world, node, snapshot);
     if (divergence != null && standing.state() == Standing.State.QUARANTINED) {
-      problems.add("is quarantined: it " + divergence + Rewinding.prospect(standing, node));
+      problems.add(
+          Rewinding.isCleared(world, node)
+              ? divergence
+              : "is quarantined: it " + divergence + Rewinding.prospect(standing, node));
       return;
     }
     if (world.reign().replay(node) != null) {

@@ -221,8 +221,13 @@ final class Rewinding {
       if (absence != null && rewind != null && outcome != null) {
         String refusal = outcome.refusal();
         Standing.Absence next = absence.with(refusal == null ? null : rewind.refused(refusal));
+        ClusterRecord record = world.record();
+        Positions positions = world.reign().positions();
+        if (refusal == null && positions != null) {
+          record = record.with(world.reign().with(positions.withUnplaced(node, null)));
+        }
         return cycle.amend(
-            world.record().withStanding(node, entry.getValue().withAbsence(next)),
+            record.withStanding(node, entry.getValue().withAbsence(next)),
             node + (refusal == null ? " is rewound" : " cannot be rewound: " + refusal));
       }
     }
@@ -252,6 +257,19 @@ final class Rewinding {
     return (a.log() != null && b.log() != null)
         ? (Objects.equals(a.log().end(), b.log().end()) && a.drained() == b.drained())
         : (a.executed().equals(b.executed()) && a.received().equals(b.received()));
+  }
+
+  /** For {@code status}: what the node was quarantined for is gone, and it awaits its judgement. */
+  static boolean isCleared(World world, NodeName node) {
+    Standing.Absence absence = world.record().standing(node).absence();
+    Snapshot snapshot = world.snapshot(node);
+    if (absence == null || absence.rewind() != null || snapshot == null) {
+      return false;
+    }
+    Positions positions = world.reign().positions();
+    return positions == null
+        ? Lineage.divergence(world, node, snapshot) == null
+        : (positions.cuts().containsKey(node) && !positions.unplaced().containsKey(node));
   }
 
   /** For {@code status}: what becomes of a quarantined node. */

@@ -5,6 +5,7 @@ import dev.baton.agent.Signal;
 import dev.baton.agent.Threads;
 import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.mysql.Endpoint;
+import dev.baton.agent.mysql.EventScheduler;
 import dev.baton.agent.mysql.Indexes;
 import dev.baton.agent.mysql.Line;
 import dev.baton.agent.store.ClusterStore;
@@ -186,7 +187,7 @@ public final class RollingDdl {
   private void roll(NodeName node, long drainMillis) throws InterruptedException {
     boolean scheduler =
         routine.turn().filter(turn -> turn.node().equals(node) && turn.scheduler()).isPresent()
-            || call(node, Indexes::wouldRunEvents);
+            || call(node, EventScheduler::hasLiveEvents);
     Turn turn = new Turn(node, change.subject(), scheduler);
     routine.begin(turn);
     try {
@@ -195,7 +196,7 @@ public final class RollingDdl {
       stopSignal.await(drainMillis);
       checkStop();
       if (scheduler) {
-        execute(node, session -> Indexes.setScheduler(session, false));
+        execute(node, session -> EventScheduler.set(session, false));
       }
       build(node);
       catchUp(node);
@@ -265,7 +266,7 @@ public final class RollingDdl {
     NodeName node = turn.node();
     execute(node, Indexes::stop);
     if (turn.scheduler()) {
-      execute(node, session -> Indexes.setScheduler(session, true));
+      execute(node, session -> EventScheduler.set(session, true));
     }
     if (world().record().marks(node).isFor(Marks.Purpose.MAINTENANCE)) {
       nodes.maintenance(node, false);

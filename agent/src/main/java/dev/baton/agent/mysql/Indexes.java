@@ -69,19 +69,6 @@ public final class Indexes {
         !session.dialect().version().is57());
   }
 
-  /** Lifting {@code super_read_only} would let a former primary's events write. */
-  public static boolean wouldRunEvents(Session session) throws SQLException {
-    return session
-        .row(
-            "SELECT @@event_scheduler = 'ON' AND EXISTS (SELECT 1 FROM information_schema.EVENTS"
-                + " WHERE STATUS = 'ENABLED') AS runs")
-        .flag("runs");
-  }
-
-  public static void setScheduler(Session session, boolean on) throws SQLException {
-    session.execute("SET GLOBAL event_scheduler = " + (on ? "ON" : "OFF"));
-  }
-
   /** Waits for an earlier run's statement, and then does what is left. */
   public static void apply(Session session, IndexChange change) throws SQLException {
     if (!session

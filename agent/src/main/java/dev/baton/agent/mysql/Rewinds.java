@@ -61,19 +61,6 @@ public final class Rewinds {
     return !session.rows("SELECT 1 FROM baton.rewound WHERE salvage = ?", salvage).isEmpty();
   }
 
-  /** Whether lifting {@code super_read_only} would let an event write. */
-  public static boolean hasLiveEvents(Session session) throws SQLException {
-    return session
-        .row(
-            "SELECT @@event_scheduler = 'ON' AND EXISTS"
-                + " (SELECT 1 FROM information_schema.EVENTS WHERE STATUS = 'ENABLED') AS live")
-        .flag("live");
-  }
-
-  public static void setScheduler(Session session, boolean on) throws SQLException {
-    session.execute("SET GLOBAL event_scheduler = " + (on ? "ON" : "OFF"));
-  }
-
   /**
    * One transaction holds the undo and the note that it is done, so no crash can part them. {@code
    * read_only} and {@code offline_mode} stay on.

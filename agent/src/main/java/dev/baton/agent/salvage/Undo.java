@@ -3,6 +3,7 @@ package dev.baton.agent.salvage;
 import dev.baton.agent.Failure;
 import dev.baton.agent.binlog.BinlogReader;
 import dev.baton.agent.binlog.Transaction;
+import dev.baton.agent.mysql.EventScheduler;
 import dev.baton.agent.mysql.Rewinds;
 import dev.baton.agent.mysql.RowApplier;
 import dev.baton.agent.mysql.Session;
@@ -119,9 +120,9 @@ public final class Undo {
 
   private @Nullable String apply(RowApplier applier, Pile inverses) throws SQLException {
     try {
-      if (Rewinds.hasLiveEvents(session)) {
+      if (EventScheduler.hasLiveEvents(session)) {
         Files.write(schedulerNote(), new byte[0]);
-        Rewinds.setScheduler(session, false);
+        EventScheduler.set(session, false);
       }
       Rewinds.undo(session, applier, id, same -> inverses.drain(applier::apply));
       return null;
@@ -143,7 +144,7 @@ public final class Undo {
 
   private void restoreScheduler() throws SQLException {
     if (Files.exists(schedulerNote())) {
-      Rewinds.setScheduler(session, true);
+      EventScheduler.set(session, true);
       try {
         Files.delete(schedulerNote());
       } catch (IOException error) {

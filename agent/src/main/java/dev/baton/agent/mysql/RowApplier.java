@@ -119,6 +119,7 @@ public final class RowApplier {
   }
 
   public void apply(byte[] events) throws SQLException {
-    session.execute("BINLOG '" + Base64.getEncoder().encodeToString(events) + "'");
+    // The driver scans the token after the first word, which would be all of the rows.
+    session.execute("DO 0; BINLOG '" + Base64.getEncoder().encodeToString(events) + "'");
   }
 }

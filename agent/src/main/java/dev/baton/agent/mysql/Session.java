@@ -78,6 +78,7 @@ public final class Session implements AutoCloseable {
     options.setProperty("connectTimeout", String.valueOf(CONNECT_MILLIS));
     options.setProperty("socketTimeout", String.valueOf(LOGIN_MILLIS));
     options.setProperty("sslMode", endpoint.trust() == null ? "PREFERRED" : "REQUIRED");
+    options.setProperty("tlsCiphersuites", String.join(",", Tls.CIPHERS));
     // The server takes a Unix socket as secure, and would read the key request as the password.
     options.setProperty("allowPublicKeyRetrieval", String.valueOf(endpoint.socket() == null));
     // Logged statements carry it, and a 5.7 replica does not know the newer default.

@@ -53,7 +53,7 @@ final class Rescuing {
           : order(cycle, carrier, Objects.requireNonNull(present.get(carrier)));
     }
     return switch (rescue.stage()) {
-      case ORDERED -> await(cycle, operation, rescue);
+      case ORDERED -> await(cycle, operation, rescue, present);
       case WITHDRAWN -> reclaim(cycle, rescue);
       case ENDED -> null;
     };
@@ -155,17 +155,13 @@ final class Rescuing {
                     held)));
   }
 
-  private static Decision await(Cycle cycle, Operation operation, Rescue rescue) {
+  private static Decision await(
+      Cycle cycle, Operation operation, Rescue rescue, Map<NodeName, Snapshot> present) {
     World world = cycle.world();
     Report report = world.report(world.primary());
     Delivery outcome = report == null ? null : report.delivered();
     if (outcome == null || outcome.revision() != rescue.revision()) {
-      String failure =
-          !isPossible(world)
-              ? "the daemon of " + world.primary() + " is gone"
-              : world.observation(rescue.carrier()).unreachable()
-                  ? rescue.carrier() + " is out of reach"
-                  : Haste.isOverdue(world, operation) ? "failover.budget ran out" : null;
+      String failure = whyToStop(world, operation, rescue, present);
       if (failure == null) {
         return cycle.act(Reason.waiting("shipping the end of the log of " + world.primary()));
       }
@@ -179,6 +175,33 @@ final class Rescuing {
                     .reign()
                     .with(rescue.in(Rescue.Stage.WITHDRAWN, cycle.nextRevision(), outcome))),
         "taking " + rescue.carrier() + " back");
+  }
+
+  private static @Nullable String whyToStop(
+      World world, Operation operation, Rescue rescue, Map<NodeName, Snapshot> present) {
+    if (!isPossible(world)) {
+      return "the daemon of " + world.primary() + " is gone";
+    }
+    if (world.observation(rescue.carrier()).unreachable()) {
+      return rescue.carrier() + " is out of reach";
+    }
+    if (Haste.isOverdue(world, operation)) {
+      return "failover.budget ran out";
+    }
+    return isNeedless(world, operation, present) ? "the replicas now prove enough" : null;
+  }
+
+  /**
+   * A witness that was only slow must not cost the shipping of a large write that nobody was told
+   * of. By position it goes on, as a carrier that is cut short is known by a bound alone.
+   */
+  private static boolean isNeedless(
+      World world, Operation operation, Map<NodeName, Snapshot> present) {
+    return !world.reign().byPosition()
+        && Evidence.weigh(world, present, false).doubts().isEmpty()
+        && Succession.choose(
+                world, operation.request(), present, operation.intent().ticket() == null)
+            instanceof Outlook.Ready;
   }
 
   /** A carrier that is out of reach is taken back by the next connection to it. */

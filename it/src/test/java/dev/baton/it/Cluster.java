@@ -70,6 +70,18 @@ final class Cluster implements BeforeEachCallback, AfterEachCallback, AfterAllCa
     return of(size, sandbox -> {});
   }
 
+  /** Three hosts of one version, whichever the other tests run on. */
+  static Cluster on(String version, Consumer<Sandbox> adjust, String... options) {
+    return new Cluster(
+        sandbox -> {
+          Site.loopback(3)
+              .forEach(
+                  site -> sandbox.add(site, Releases.of(version)).mysqld().addOptions(options));
+          adjust.accept(sandbox);
+          start(sandbox);
+        });
+  }
+
   static void start(Sandbox sandbox) {
     sandbox.startServers();
     sandbox.replicate();

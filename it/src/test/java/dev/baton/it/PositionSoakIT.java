@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Processes;
+import dev.baton.orchestrator.sandbox.Sandbox;
 import dev.baton.orchestrator.sandbox.Session;
-import dev.baton.orchestrator.sandbox.Site;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -24,14 +24,7 @@ class PositionSoakIT {
   private static final long SEED = Long.getLong("position.seed", 1);
 
   private static Cluster on(String version, String... options) {
-    return new Cluster(
-        sandbox -> {
-          Site.loopback(3)
-              .forEach(
-                  site -> sandbox.add(site, Releases.of(version)).mysqld().addOptions(options));
-          sandbox.withoutGtids();
-          Cluster.start(sandbox);
-        });
+    return Cluster.on(version, Sandbox::withoutGtids, options);
   }
 
   /**

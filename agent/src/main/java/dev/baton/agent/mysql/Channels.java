@@ -109,44 +109,6 @@ final class Channels {
             + " = OFF");
   }
 
-  /**
-   * With the receiver stopped, the rest of a half-received transaction never comes. STOP would wait
-   * 60 s for it, its row locks held; a killed coordinator rolls it back at once.
-   */
-  static void stopApplier(Session session) throws SQLException {
-    String inTransaction =
-        session.dialect().version().is57()
-            ? """
-   EXISTS (SELECT 1 FROM information_schema.INNODB_TRX x
-             JOIN information_schema.PROCESSLIST p ON p.ID = x.trx_mysql_thread_id
-            WHERE p.STATE = 'Waiting for an event from Coordinator')
-   """
-            : "c.PROCESSING_TRANSACTION <> ''";
-    // A STOP that came before the coordinator had noticed would make it wait after all.
-    Fencing.killAndAwait(
-        session,
-        """
-        ID IN (SELECT t.PROCESSLIST_ID
-                 FROM performance_schema.replication_applier_status_by_coordinator c
-                 JOIN performance_schema.threads t USING (THREAD_ID)
-                WHERE c.CHANNEL_NAME = '' AND %s)
-        """
-            .formatted(inTransaction));
-    session.execute("STOP REPLICA SQL_THREAD FOR CHANNEL ''");
-  }
-
-  /** STOP would wait for a worker that waits for a lock, or is deep in a long transaction. */
-  static void interruptApplier(Session session) throws SQLException {
-    Fencing.kill(
-        session,
-        """
-        ID IN (SELECT t.PROCESSLIST_ID
-                 FROM performance_schema.replication_applier_status_by_worker w
-                 JOIN performance_schema.threads t USING (THREAD_ID)
-                WHERE w.CHANNEL_NAME = '')
-        """);
-  }
-
   /** Drops the relay log and the position. The channel's options stay. */
   static void reset(Session session) throws SQLException {
     session.execute("RESET REPLICA FOR CHANNEL ''");
@@ -176,7 +138,7 @@ final class Channels {
       Session session, Command.Follow follow, Secret password, Snapshot judged)
       throws SQLException {
     if (follow.dropRelayLog()) {
-      stopApplier(session);
+      Appliers.stop(session);
     }
     LogState log = judged.log();
     // A primary's log moves all the time, and it is attached where the source has only its writes.
@@ -223,9 +185,8 @@ final class Channels {
         options.put("SOURCE_AUTO_POSITION", 0);
         options.put("SOURCE_LOG_FILE", follow.at().file());
         options.put("SOURCE_LOG_POS", follow.at().offset());
-      } else if (follow
-          .dropRelayLog()) { // Naming it while the applier runs is an error, even if it is on
-        // already.
+      } else if (follow.dropRelayLog()) {
+        // Naming it while the applier runs is an error, even if it is on already.
         options.put("SOURCE_AUTO_POSITION", 1);
       }
       if (channel == null) {

@@ -144,7 +144,7 @@ public final class Clones {
   public static void standStill(Session session) throws SQLException {
     session.execute("SET GLOBAL offline_mode = ON, GLOBAL super_read_only = ON");
     if (!session.rows(Channels.STATUS).isEmpty()) {
-      Channels.stopApplier(session);
+      Appliers.stop(session);
       session.execute("STOP REPLICA");
     }
   }

@@ -116,14 +116,14 @@ public final class LockedLine implements AutoCloseable {
       session.execute("START REPLICA SQL_THREAD FOR CHANNEL ''");
     } else if (command instanceof Command.StopApplier stop) {
       if (stop.interrupt()) {
-        Channels.interruptApplier(session);
+        Appliers.interrupt(session);
       }
-      Channels.stopApplier(session);
+      Appliers.stop(session);
     } else if (command instanceof Command.Follow follow) {
       Channels.follow(
           session, follow, Credentials.replicaPassword(line.endpoint(), follow.source()), judged);
     } else if (command instanceof Command.Locate locate) {
-      Channels.stopApplier(session);
+      Appliers.stop(session);
       finding = Locator.locate(session, locate);
     } else if (command instanceof Command.Inspect inspect) {
       finding = Overlaps.inspect(session, inspect);

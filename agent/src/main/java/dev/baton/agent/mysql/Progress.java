@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How far a replica has come in its source's log, where there are no GTIDs to tell. */
 final class Progress {
-  private static final int PAGE = 500;
-
   /**
    * The status shows a parallel applier only at checkpoints, 300 ms apart. Each worker's own
    * position commits with its rows, and in source order the furthest is the applier's.
@@ -38,60 +36,8 @@ final class Progress {
         channel.receiver() != Channel.Receiver.RUNNING
             && !channel.read().file().isEmpty()
             && !applied.reaches(channel.read())
-            && !holdsTransaction(session, status);
+            && !RelayTail.holdsTransaction(session, status);
     return channel.with(channel.received(), finished ? channel.read() : applied);
-  }
-
-  /** Whether a complete transaction lies beyond the applier's place in the relay log. */
-  private static boolean holdsTransaction(Session session, Row status) throws SQLException {
-    BinlogPosition from =
-        new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
-    boolean begun = false;
-    for (boolean first = true; ; first = false) {
-      List<Row> events;
-      try {
-        events =
-            session.rows(
-                "SHOW RELAYLOG EVENTS IN ? FROM ? LIMIT ? FOR CHANNEL ''",
-                from.file(),
-                from.offset(),
-                (first ? 8 : PAGE) + 1);
-      } catch (SQLException error) {
-        if (session.isBroken()) {
-          throw error;
-        }
-        // Past the last file. Or the applier has purged this one, and then its place has moved.
-        return error.getErrorCode() != Errors.COMMAND_FAILED
-            || first
-            || from.offset() > BinlogPosition.FIRST_EVENT
-            || hasMoved(session, status);
-      }
-      int whole = Math.min(events.size(), first ? 8 : PAGE);
-      for (Row event : events.subList(0, whole)) {
-        String type = event.text("Event_type");
-        String sql = type.equals("Query") ? event.text("Info") : "";
-        if (type.endsWith("Gtid")) {
-          begun = false;
-        } else if (sql.equals("BEGIN") || sql.startsWith("XA START ")) {
-          begun = true;
-        } else if (List.of("Xid", "XA_prepare", "Transaction_payload", "Incident").contains(type)
-            || (type.equals("Query")
-                && (!begun || sql.equals("COMMIT") || sql.equals("ROLLBACK")))) {
-          return true;
-        }
-      }
-      from =
-          events.size() > whole
-              ? new BinlogPosition(from.file(), events.get(whole).number("Pos"))
-              : from.nextFile();
-    }
-  }
-
-  private static boolean hasMoved(Session session, Row before) throws SQLException {
-    return !session
-        .row(Channels.STATUS)
-        .text("Relay_Log_File")
-        .equals(before.text("Relay_Log_File"));
   }
 
   static @Nullable Channel read(Session session) throws SQLException {

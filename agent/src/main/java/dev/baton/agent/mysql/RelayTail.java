@@ -1,0 +1,85 @@
+package dev.baton.agent.mysql;
+
+import dev.baton.policies.value.BinlogPosition;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The relay log beyond the applier's place, read through the server. In doubt, it says yes. */
+final class RelayTail {
+  private static final int FIRST_PAGE = 8;
+  private static final int PAGE = 500;
+
+  private boolean inside;
+  private boolean begun;
+
+  private RelayTail() {}
+
+  static boolean holdsTransaction(Session session, Row status) throws SQLException {
+    return !new RelayTail().readsToEnd(session, status, true);
+  }
+
+  static boolean endsInsideTransaction(Session session, Row status) throws SQLException {
+    RelayTail tail = new RelayTail();
+    return !tail.readsToEnd(session, status, false) || tail.inside;
+  }
+
+  private boolean readsToEnd(Session session, Row status, boolean stopAtCommit)
+      throws SQLException {
+    BinlogPosition from =
+        new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
+    for (boolean first = true; ; first = false) {
+      int page = first ? FIRST_PAGE : PAGE;
+      List<Row> events;
+      try {
+        events =
+            session.rows(
+                "SHOW RELAYLOG EVENTS IN ? FROM ? LIMIT ? FOR CHANNEL ''",
+                from.file(),
+                from.offset(),
+                page + 1);
+      } catch (SQLException error) {
+        if (session.isBroken()) {
+          throw error;
+        }
+        // Past the last file. Or the applier has purged this one, and then its place has moved.
+        return error.getErrorCode() == Errors.COMMAND_FAILED
+            && !first
+            && from.offset() <= BinlogPosition.FIRST_EVENT
+            && !hasMoved(session, status);
+      }
+      int whole = Math.min(events.size(), page);
+      for (Row event : events.subList(0, whole)) {
+        if (completes(event) && stopAtCommit) {
+          return false;
+        }
+      }
+      from =
+          events.size() > whole
+              ? new BinlogPosition(from.file(), events.get(whole).number("Pos"))
+              : from.nextFile();
+    }
+  }
+
+  private boolean completes(Row event) {
+    String type = event.text("Event_type");
+    String sql = type.equals("Query") ? event.text("Info") : "";
+    if (type.endsWith("Gtid")) {
+      inside = true;
+      begun = false;
+    } else if (sql.equals("BEGIN") || sql.startsWith("XA START ")) {
+      begun = true;
+    } else if (List.of("Xid", "XA_prepare", "Transaction_payload", "Incident").contains(type)
+        || (type.equals("Query") && (!begun || sql.equals("COMMIT") || sql.equals("ROLLBACK")))) {
+      inside = false;
+      return true;
+    }
+    return false;
+  }
+
+  private static boolean hasMoved(Session session, Row before) throws SQLException {
+    return !session
+        .row(Channels.STATUS)
+        .text("Relay_Log_File")
+        .equals(before.text("Relay_Log_File"));
+  }
+}

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * Where the replicas prove too little, has the dead primary's agent bring them the rest of its log.
  */
 final class Rescuing {
+  private static final String NEEDLESS = "the replicas now prove enough";
+
   private Rescuing() {}
 
   /** The agent that watched this run end is still there, so its host has kept every logged byte. */
@@ -41,7 +43,7 @@ final class Rescuing {
       Cycle cycle, Operation operation, Map<NodeName, Snapshot> present) {
     World world = cycle.world();
     Rescue rescue = world.reign().rescue();
-    if (rescue == null) {
+    if (rescue == null || isNeededAfterAll(world, rescue)) {
       boolean worthwhile =
           operation.plan() == null
               && isPossible(world)
@@ -188,7 +190,7 @@ final class Rescuing {
     if (Haste.isOverdue(world, operation)) {
       return "failover.budget ran out";
     }
-    return isNeedless(world, operation, present) ? "the replicas now prove enough" : null;
+    return isNeedless(world, operation, present) ? NEEDLESS : null;
   }
 
   /**
@@ -201,7 +203,17 @@ final class Rescuing {
         && Evidence.weigh(world, present, false).doubts().isEmpty()
         && Succession.choose(
                 world, operation.request(), present, operation.intent().ticket() == null)
-            instanceof Outlook.Ready;
+            instanceof Outlook.Ready ready
+        && ready.plan().leftBehind() == null;
+  }
+
+  /** The witness must be lost this time: one that is always slow would end every rescue. */
+  private static boolean isNeededAfterAll(World world, Rescue rescue) {
+    Delivery outcome = rescue.outcome();
+    return rescue.stage() == Rescue.Stage.ENDED
+        && outcome != null
+        && NEEDLESS.equals(outcome.failure())
+        && !Evidence.weigh(world, Succession.inReach(world, false), false).doubts().isEmpty();
   }
 
   /** A carrier that is out of reach is taken back by the next connection to it. */

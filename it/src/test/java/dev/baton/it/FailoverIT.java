@@ -264,5 +264,9 @@ class FailoverIT extends ThreeHosts {
 
     assertThat(large).isCompletedExceptionally();
     assertThat(next.mysqld().column("SELECT id FROM shop.notes WHERE body LIKE 'xxx%'")).isEmpty();
+
+    // Undoing 100 MB takes about half of the usual limit, which would make that a speed target.
+    primary.mysqld().start();
+    Awaitility.await().atMost(Duration.ofMinutes(2)).until(() -> Servers.isReplicating(primary));
   }
 }

@@ -1,7 +1,6 @@
 package dev.baton.agent.mysql;
 
 import java.sql.SQLException;
-import java.util.List;
 
 /** Stops the default channel's applier without the waits that STOP alone would make. */
 final class Appliers {
@@ -12,6 +11,9 @@ final class Appliers {
         JOIN performance_schema.threads t USING (THREAD_ID)
        WHERE c.CHANNEL_NAME = ''
       """;
+
+  /** Transactions. By default a coordinator is at most 512 past its checkpoint, and it moves on. */
+  private static final int REACH = 4_096;
 
   private Appliers() {}
 
@@ -30,19 +32,10 @@ final class Appliers {
     session.execute("STOP REPLICA SQL_THREAD FOR CHANNEL ''");
   }
 
-  /**
-   * 5.7 does not show what its coordinator holds, and no worker knows of a transaction that ends at
-   * its BEGIN. An idle coordinator is at most one checkpoint from the end of the relay log.
-   */
+  /** 5.7 does not show what its coordinator holds, and no worker knows of a lone BEGIN. */
   private static boolean mayStopInsideTransaction(Session session) throws SQLException {
-    List<Row> coordinator =
-        session.rows(
-            "SELECT STATE AS state FROM information_schema.PROCESSLIST WHERE ID IN ("
-                + COORDINATOR
-                + ")");
-    return !coordinator.isEmpty()
-        && (!coordinator.get(0).text("state").contains("has read all relay log")
-            || RelayTail.endsInsideTransaction(session, session.row(Channels.STATUS)));
+    return !session.rows(COORDINATOR).isEmpty()
+        && RelayTail.breaksOffWithin(session, session.row(Channels.STATUS), REACH);
   }
 
   /** STOP would wait for a worker that waits for a lock, or is deep in a long transaction. */

@@ -111,7 +111,13 @@ final class Channels {
 
   /** Drops the relay log and the position. The channel's options stay. */
   static void reset(Session session) throws SQLException {
-    session.execute("RESET REPLICA FOR CHANNEL ''");
+    long delay = session.rows(STATUS).stream().mapToLong(row -> row.number("SQL_Delay")).sum();
+    // The reset clears this one option.
+    session.execute(
+        "RESET REPLICA FOR CHANNEL ''"
+            + (delay == 0
+                ? ""
+                : "; CHANGE REPLICATION SOURCE TO SOURCE_DELAY = " + delay + " FOR CHANNEL ''"));
   }
 
   /** {@code judged} is the reading on which the command was decided. */

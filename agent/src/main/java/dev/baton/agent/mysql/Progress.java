@@ -16,13 +16,25 @@ final class Progress {
    */
   static final String WORKERS =
       "SELECT Master_log_name AS file, Master_log_pos AS pos FROM mysql.slave_worker_info"
-          + " WHERE Channel_name = '' AND @@replica_preserve_commit_order";
+          + " WHERE Channel_name = '' AND (@@replica_preserve_commit_order OR @@replica_parallel_workers = 1)";
 
   private Progress() {}
 
   /** The channel, with an applied position before which no complete transaction is left. */
   static Channel of(Session session, Row status, List<Row> workers) throws SQLException {
     Channel channel = Channels.parse(status);
+    BinlogPosition applied = applied(session, channel, workers);
+    // Nothing completes a transaction whose source is gone.
+    boolean finished =
+        channel.receiver() != Channel.Receiver.RUNNING
+            && !channel.read().file().isEmpty()
+            && !applied.reaches(channel.read())
+            && !RelayTail.holdsTransaction(session, status);
+    return channel.with(channel.received(), finished ? channel.read() : applied);
+  }
+
+  static BinlogPosition applied(Session session, Channel channel, List<Row> workers)
+      throws SQLException {
     BinlogPosition applied = channel.applied();
     // 5.7 keeps no order for DDL.
     if (!session.dialect().version().is57() || (!channel.applying() && !channel.applierFailed())) {
@@ -31,13 +43,7 @@ final class Progress {
         applied = done.reaches(applied) && channel.read().reaches(done) ? done : applied;
       }
     }
-    // Nothing completes a transaction whose source is gone.
-    boolean finished =
-        channel.receiver() != Channel.Receiver.RUNNING
-            && !channel.read().file().isEmpty()
-            && !applied.reaches(channel.read())
-            && !RelayTail.holdsTransaction(session, status);
-    return channel.with(channel.received(), finished ? channel.read() : applied);
+    return applied;
   }
 
   static @Nullable Channel read(Session session) throws SQLException {

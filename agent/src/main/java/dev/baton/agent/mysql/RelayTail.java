@@ -9,22 +9,26 @@ final class RelayTail {
   private static final int FIRST_PAGE = 8;
   private static final int PAGE = 500;
 
+  private int complete;
   private boolean inside;
   private boolean begun;
 
   private RelayTail() {}
 
   static boolean holdsTransaction(Session session, Row status) throws SQLException {
-    return !new RelayTail().readsToEnd(session, status, true);
-  }
-
-  static boolean endsInsideTransaction(Session session, Row status) throws SQLException {
     RelayTail tail = new RelayTail();
-    return !tail.readsToEnd(session, status, false) || tail.inside;
+    return !tail.read(session, status, 1) || tail.complete > 0;
   }
 
-  private boolean readsToEnd(Session session, Row status, boolean stopAtCommit)
+  /** Whether it ends inside a transaction, and after fewer than this many complete ones. */
+  static boolean breaksOffWithin(Session session, Row status, int transactions)
       throws SQLException {
+    RelayTail tail = new RelayTail();
+    return !tail.read(session, status, transactions) || tail.inside;
+  }
+
+  /** Reads to the end, or through this many transactions. False if it lost its way. */
+  private boolean read(Session session, Row status, int transactions) throws SQLException {
     BinlogPosition from =
         new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
     for (boolean first = true; ; first = false) {
@@ -49,8 +53,9 @@ final class RelayTail {
       }
       int whole = Math.min(events.size(), page);
       for (Row event : events.subList(0, whole)) {
-        if (completes(event) && stopAtCommit) {
-          return false;
+        note(event);
+        if (complete == transactions) {
+          return true;
         }
       }
       from =
@@ -60,7 +65,7 @@ final class RelayTail {
     }
   }
 
-  private boolean completes(Row event) {
+  private void note(Row event) {
     String type = event.text("Event_type");
     String sql = type.equals("Query") ? event.text("Info") : "";
     if (type.endsWith("Gtid")) {
@@ -71,9 +76,8 @@ final class RelayTail {
     } else if (List.of("Xid", "XA_prepare", "Transaction_payload", "Incident").contains(type)
         || (type.equals("Query") && (!begun || sql.equals("COMMIT") || sql.equals("ROLLBACK")))) {
       inside = false;
-      return true;
+      complete++;
     }
-    return false;
   }
 
   private static boolean hasMoved(Session session, Row before) throws SQLException {

@@ -6,6 +6,7 @@ import dev.baton.policies.value.BinlogPosition;
 import dev.baton.policies.value.GtidSet;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a rewind on the agent's own server. None is logged, and each can be repeated. */
@@ -42,19 +43,25 @@ public final class Rewinds {
         : Path.of(session.row("SELECT @@relay_log_index AS path").text("path"));
   }
 
-  /** Where a stopped applier stands, in its relay log and in its source's log. */
-  public record ApplierPlace(BinlogPosition relay, BinlogPosition source) {}
+  /**
+   * A stopped applier's last checkpoint, in its relay log and in its source's log.
+   *
+   * @param applied further on, if its coordinator was killed
+   */
+  public record ApplierPlace(BinlogPosition relay, BinlogPosition source, BinlogPosition applied) {}
 
   /** Null with no channel. */
   public static @Nullable ApplierPlace applierPlace(Session session) throws SQLException {
-    return session.rows(Channels.STATUS).stream()
-        .findFirst()
-        .map(
-            row ->
-                new ApplierPlace(
-                    new BinlogPosition(row.text("Relay_Log_File"), row.number("Relay_Log_Pos")),
-                    Channels.parse(row).applied()))
-        .orElse(null);
+    List<Row> rows = session.rows(Channels.STATUS);
+    if (rows.isEmpty()) {
+      return null;
+    }
+    Row status = rows.get(0);
+    Channel channel = Channels.parse(status);
+    return new ApplierPlace(
+        new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos")),
+        channel.applied(),
+        Progress.applied(session, channel, session.rows(Progress.WORKERS)));
   }
 
   public static boolean isUndone(Session session, String salvage) throws SQLException {
@@ -90,7 +97,7 @@ public final class Rewinds {
     Fencing.closeSessions(session);
   }
 
-  /** Any change to a stopped channel drops its relay log. A reset would also drop its delay. */
+  /** Any change to a stopped channel drops its relay log. */
   public static void dropRelayLog(Session session) throws SQLException {
     if (!session.rows(Channels.STATUS).isEmpty()) {
       try {

@@ -105,7 +105,7 @@ public final class OwnLogs {
         BinlogReader.ofRelayLogs(rest, place.relay().offset(), place.source())) {
       reader.forEach(
           transaction -> {
-            if (!beyond.reaches(transaction.end())) {
+            if (!beyond.reaches(transaction.end()) && !place.applied().reaches(transaction.end())) {
               writer.add(transaction);
             }
           });

@@ -80,11 +80,13 @@ final class Relocation {
         return Attachment.Next.WAIT;
       }
     }
+    Channel channel = snapshot.channel();
+    // A parallel applier that failed or was killed may have come further than it says.
     BinlogPosition at =
         match != null && placed
             ? match.position()
-            : aimed && !snapshot.drained()
-                ? Objects.requireNonNull(snapshot.channel()).applied()
+            : aimed && !snapshot.drained() && channel != null && channel.applierFault() == null
+                ? channel.applied()
                 : atOpening(world, node, snapshot, source.name());
     if (at != null) {
       return Attachment.Next.run(follow(world, source, acks, at));

@@ -76,6 +76,42 @@ class RescueIT {
     void availabilityFirstSavesWhatItDoesNotWaitFor() {
       openWhileBehind(cluster);
     }
+
+    /** The lock stands for a write that takes long to ship. */
+    @Test
+    void aRescueEndsWhenASlowWitnessAnswers() {
+      Host old = cluster.primary();
+      Host slow = cluster.except(old).get(0);
+      Host carrier = cluster.except(old).get(1);
+      cluster.pause();
+      Faults.stopReceivers(List.of(slow));
+      cluster.assertKeepsWriting(old, Duration.ofMillis(200));
+      Faults.stopReceivers(List.of(carrier));
+      Servers.awaitCommitsWaiting(old);
+      cluster.assertNoWritesFor(Duration.ofMillis(200));
+      old.mysqld().kill();
+      carrier
+          .mysqld()
+          .rows(
+              "SELECT WAIT_FOR_EXECUTED_GTID_SET(?)",
+              Servers.channel(carrier).get("Retrieved_Gtid_Set"));
+      Faults.startReceivers(List.of(slow, carrier));
+      try (Session lock = carrier.mysqld().session()) {
+        lock.execute("LOCK TABLES shop.orders READ, baton.heartbeat READ");
+        slow.mysqld().freeze();
+        cluster.resume();
+        eventually(
+            () ->
+                assertThat(
+                        carrier.mysqld().column("SELECT state FROM information_schema.processlist"))
+                    .contains("Waiting for table metadata lock"));
+        slow.mysqld().thaw();
+        eventually(
+            () -> assertThat(cluster.daemonLogs()).contains("the replicas now prove enough"));
+      }
+
+      assertThat(cluster.ledger().lostOn(cluster.successorOf(old))).isEmpty();
+    }
   }
 
   @Nested

@@ -190,21 +190,21 @@ final class Rescuing {
     if (Haste.isOverdue(world, operation)) {
       return "failover.budget ran out";
     }
-    return isNeedless(world, operation, present) ? NEEDLESS : null;
+    return isNeedless(world, rescue, present) ? NEEDLESS : null;
   }
 
   /**
    * A witness that was only slow must not cost the shipping of a large write that nobody was told
-   * of. By position it goes on, as a carrier that is cut short is known by a bound alone.
+   * of. The carrier must have all that is required, as that witness may be lost next. By position
+   * it goes on: a carrier that is cut short is known by a bound alone.
    */
-  private static boolean isNeedless(
-      World world, Operation operation, Map<NodeName, Snapshot> present) {
+  private static boolean isNeedless(World world, Rescue rescue, Map<NodeName, Snapshot> present) {
+    Evidence evidence = Evidence.weigh(world, present, false);
+    Snapshot carrier = present.get(rescue.carrier());
     return !world.reign().byPosition()
-        && Evidence.weigh(world, present, false).doubts().isEmpty()
-        && Succession.choose(
-                world, operation.request(), present, operation.intent().ticket() == null)
-            instanceof Outlook.Ready ready
-        && ready.plan().leftBehind() == null;
+        && evidence.doubts().isEmpty()
+        && carrier != null
+        && carrier.executed().contains(evidence.required());
   }
 
   /** The witness must be lost this time: one that is always slow would end every rescue. */

@@ -1,5 +1,6 @@
 package dev.baton.agent.mysql;
 
+import dev.baton.agent.Threads;
 import dev.baton.policies.value.BinlogPosition;
 import java.sql.SQLException;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.List;
 final class RelayTail {
   private static final int FIRST_PAGE = 8;
   private static final int PAGE = 500;
+  private static final long LOOK_MILLIS = 250;
 
   private int complete;
   private boolean inside;
@@ -17,21 +19,23 @@ final class RelayTail {
 
   static boolean holdsTransaction(Session session, Row status) throws SQLException {
     RelayTail tail = new RelayTail();
-    return !tail.read(session, status, 1) || tail.complete > 0;
+    return !tail.read(session, status, 1, Long.MAX_VALUE) || tail.complete > 0;
   }
 
   /** Whether it ends inside a transaction, and after fewer than this many complete ones. */
   static boolean breaksOffWithin(Session session, Row status, int transactions)
       throws SQLException {
     RelayTail tail = new RelayTail();
-    return !tail.read(session, status, transactions) || tail.inside;
+    return !tail.read(session, status, transactions, LOOK_MILLIS) || tail.inside;
   }
 
-  /** Reads to the end, or through this many transactions. False if it lost its way. */
-  private boolean read(Session session, Row status, int transactions) throws SQLException {
+  /** Reads to the end, or through this many transactions. False if it gave up. */
+  private boolean read(Session session, Row status, int transactions, long millis)
+      throws SQLException {
+    long began = Threads.uptime();
     BinlogPosition from =
         new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
-    for (boolean first = true; ; first = false) {
+    for (boolean first = true; Threads.uptime() - began < millis; first = false) {
       int page = first ? FIRST_PAGE : PAGE;
       List<Row> events;
       try {
@@ -63,6 +67,7 @@ final class RelayTail {
               ? new BinlogPosition(from.file(), events.get(whole).number("Pos"))
               : from.nextFile();
     }
+    return false;
   }
 
   private void note(Row event) {

@@ -23,7 +23,13 @@ final class Progress {
   /** The channel, with an applied position before which no complete transaction is left. */
   static Channel of(Session session, Row status, List<Row> workers) throws SQLException {
     Channel channel = Channels.parse(status);
-    BinlogPosition applied = applied(session, channel, workers);
+    BinlogPosition applied = channel.applied();
+    // 5.7 keeps no order for DDL.
+    if (!session.dialect().version().is57() || (!channel.applying() && !channel.applierFailed())) {
+      for (BinlogPosition done : positions(workers)) {
+        applied = done.reaches(applied) && channel.read().reaches(done) ? done : applied;
+      }
+    }
     // Nothing completes a transaction whose source is gone.
     boolean finished =
         channel.receiver() != Channel.Receiver.RUNNING
@@ -33,17 +39,10 @@ final class Progress {
     return channel.with(channel.received(), finished ? channel.read() : applied);
   }
 
-  static BinlogPosition applied(Session session, Channel channel, List<Row> workers)
-      throws SQLException {
-    BinlogPosition applied = channel.applied();
-    // 5.7 keeps no order for DDL.
-    if (!session.dialect().version().is57() || (!channel.applying() && !channel.applierFailed())) {
-      for (Row worker : workers) {
-        BinlogPosition done = new BinlogPosition(worker.text("file"), worker.number("pos"));
-        applied = done.reaches(applied) && channel.read().reaches(done) ? done : applied;
-      }
-    }
-    return applied;
+  static List<BinlogPosition> positions(List<Row> workers) {
+    return workers.stream()
+        .map(row -> new BinlogPosition(row.text("file"), row.number("pos")))
+        .toList();
   }
 
   static @Nullable Channel read(Session session) throws SQLException {

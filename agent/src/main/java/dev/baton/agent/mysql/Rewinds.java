@@ -46,9 +46,10 @@ public final class Rewinds {
   /**
    * A stopped applier's last checkpoint, in its relay log and in its source's log.
    *
-   * @param applied further on, if its coordinator was killed
+   * @param workers where each has committed last: further on, if the coordinator was killed
    */
-  public record ApplierPlace(BinlogPosition relay, BinlogPosition source, BinlogPosition applied) {}
+  public record ApplierPlace(
+      BinlogPosition relay, BinlogPosition source, List<BinlogPosition> workers) {}
 
   /** Null with no channel. */
   public static @Nullable ApplierPlace applierPlace(Session session) throws SQLException {
@@ -57,11 +58,10 @@ public final class Rewinds {
       return null;
     }
     Row status = rows.get(0);
-    Channel channel = Channels.parse(status);
     return new ApplierPlace(
         new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos")),
-        channel.applied(),
-        Progress.applied(session, channel, session.rows(Progress.WORKERS)));
+        Channels.parse(status).applied(),
+        Progress.positions(session.rows(Progress.WORKERS)));
   }
 
   public static boolean isUndone(Session session, String salvage) throws SQLException {

@@ -101,15 +101,36 @@ public final class OwnLogs {
     if (rest.isEmpty()) {
       return;
     }
+    BinlogPosition applied = appliedThrough(place, rest);
     try (BinlogReader reader =
         BinlogReader.ofRelayLogs(rest, place.relay().offset(), place.source())) {
       reader.forEach(
           transaction -> {
-            if (!beyond.reaches(transaction.end()) && !place.applied().reaches(transaction.end())) {
+            BinlogPosition end = transaction.end();
+            if (!beyond.reaches(end) && !applied.reaches(end) && !place.workers().contains(end)) {
               writer.add(transaction);
             }
           });
     }
+  }
+
+  /**
+   * Only a transactional commit speaks for all before it: DDL may pass one that was rolled back.
+   */
+  private static BinlogPosition appliedThrough(Rewinds.ApplierPlace place, List<Path> rest) {
+    BinlogPosition applied = place.source();
+    try (BinlogReader reader = BinlogReader.ofRelayLogs(rest, place.relay().offset(), applied)) {
+      for (Transaction next = reader.next(); next != null; next = reader.next()) {
+        BinlogPosition end = next.end();
+        if (place.workers().stream().noneMatch(worker -> worker.reaches(end))) {
+          break;
+        }
+        if (next.kind() == Transaction.Kind.COMMIT && place.workers().contains(end)) {
+          applied = end;
+        }
+      }
+    }
+    return applied;
   }
 
   /** How many transactions of the tail the binary logs hold. */

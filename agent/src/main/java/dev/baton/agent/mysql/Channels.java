@@ -89,6 +89,11 @@ final class Channels {
         tls);
   }
 
+  /** The applier's last checkpoint in its relay log. */
+  static BinlogPosition relayPlace(Row status) {
+    return new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
+  }
+
   private static boolean stopsReceiver(long error) {
     return error >= FIRST_LOG_ERROR || OLD_FATAL_ERRORS.contains(error);
   }

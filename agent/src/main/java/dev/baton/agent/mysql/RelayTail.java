@@ -33,8 +33,7 @@ final class RelayTail {
   private boolean read(Session session, Row status, int transactions, long millis)
       throws SQLException {
     long began = Threads.uptime();
-    BinlogPosition from =
-        new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos"));
+    BinlogPosition from = Channels.relayPlace(status);
     for (boolean first = true; Threads.uptime() - began < millis; first = false) {
       int page = first ? FIRST_PAGE : PAGE;
       List<Row> events;

@@ -59,7 +59,7 @@ public final class Rewinds {
     }
     Row status = rows.get(0);
     return new ApplierPlace(
-        new BinlogPosition(status.text("Relay_Log_File"), status.number("Relay_Log_Pos")),
+        Channels.relayPlace(status),
         Channels.parse(status).applied(),
         Progress.positions(session.rows(Progress.WORKERS)));
   }

@@ -9,7 +9,6 @@ import dev.baton.agent.mysql.Endpoint;
 import dev.baton.agent.mysql.Session;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Sandbox;
-import dev.baton.orchestrator.sandbox.Site;
 import dev.baton.policies.recorded.Rescue;
 import dev.baton.policies.value.BinlogPosition;
 import java.nio.file.Path;
@@ -22,9 +21,7 @@ class CarrierIT {
   @Test
   void aSecondAttemptByPositionShipsTheRestThoughItHasGtids() throws SQLException {
     try (Sandbox sandbox = new Sandbox()) {
-      Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
-      sandbox.withoutGtids();
-      Cluster.start(sandbox);
+      Cluster.startPairByPosition(sandbox);
       Host source = sandbox.hosts().get(0);
       Host carrier = sandbox.hosts().get(1);
       sandbox.hosts().forEach(Host::killDaemon);

@@ -82,6 +82,22 @@ final class Cluster implements BeforeEachCallback, AfterEachCallback, AfterAllCa
         });
   }
 
+  static Cluster onParallel57(Consumer<Sandbox> adjust) {
+    return on(
+        "5.7",
+        adjust,
+        "slave-parallel-workers=4",
+        "slave-parallel-type=LOGICAL_CLOCK",
+        "slave-preserve-commit-order=ON");
+  }
+
+  /** A source and its replica on 8.4, with no load. */
+  static void startPairByPosition(Sandbox sandbox) {
+    Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
+    sandbox.withoutGtids();
+    start(sandbox);
+  }
+
   static void start(Sandbox sandbox) {
     sandbox.startServers();
     sandbox.replicate();

@@ -12,7 +12,6 @@ import dev.baton.agent.mysql.Session;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
 import dev.baton.orchestrator.sandbox.Sandbox;
-import dev.baton.orchestrator.sandbox.Site;
 import dev.baton.policies.command.Answer;
 import dev.baton.policies.command.Command;
 import dev.baton.policies.command.Order;
@@ -37,9 +36,7 @@ class CommitOrderIT {
   @Test
   void aReplicaIsPlacedThoughItsLogIsInAnotherOrder() {
     try (Sandbox sandbox = new Sandbox()) {
-      Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
-      sandbox.withoutGtids();
-      Cluster.start(sandbox);
+      Cluster.startPairByPosition(sandbox);
       Host source = sandbox.hosts().get(0);
       Host replica = sandbox.hosts().get(1);
       Servers.awaitReplicated(source, List.of(replica));
@@ -63,9 +60,7 @@ class CommitOrderIT {
   @Test
   void aWriteThatOvertookTheHeartbeatIsFoundInTheFileBefore() throws Exception {
     try (Sandbox sandbox = new Sandbox()) {
-      Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
-      sandbox.withoutGtids();
-      Cluster.start(sandbox);
+      Cluster.startPairByPosition(sandbox);
       Host source = sandbox.hosts().get(0);
       Host replica = sandbox.hosts().get(1);
       source.mysqld().execute("CREATE TABLE shop.plain (n INT) ENGINE = MyISAM");

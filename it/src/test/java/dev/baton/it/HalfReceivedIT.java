@@ -7,7 +7,6 @@ import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Sandbox;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -17,15 +16,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * there waits 60 s for the rest, which is longer than the wait for a successor.
  */
 class HalfReceivedIT {
-  private static Cluster on57(Consumer<Sandbox> adjust) {
-    return Cluster.on(
-        "5.7",
-        adjust,
-        "slave-parallel-workers=4",
-        "slave-parallel-type=LOGICAL_CLOCK",
-        "slave-preserve-commit-order=ON");
-  }
-
   private static void crashAfterBegin(Cluster cluster) {
     Host old = cluster.primary();
     List<Host> replicas = cluster.except(old);
@@ -68,7 +58,7 @@ class HalfReceivedIT {
 
   @Nested
   class ByGtidOn57 {
-    @RegisterExtension static final Cluster cluster = on57(sandbox -> {});
+    @RegisterExtension static final Cluster cluster = Cluster.onParallel57(sandbox -> {});
 
     @Test
     void failsOver() {
@@ -78,7 +68,7 @@ class HalfReceivedIT {
 
   @Nested
   class ByPositionOn57 {
-    @RegisterExtension static final Cluster cluster = on57(Sandbox::withoutGtids);
+    @RegisterExtension static final Cluster cluster = Cluster.onParallel57(Sandbox::withoutGtids);
 
     @Test
     void failsOver() {

@@ -14,7 +14,6 @@ import dev.baton.agent.salvage.Receipt;
 import dev.baton.agent.salvage.Salvages;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Sandbox;
-import dev.baton.orchestrator.sandbox.Site;
 import dev.baton.policies.recorded.Tail;
 import dev.baton.policies.value.BinlogPosition;
 import java.sql.SQLException;
@@ -26,9 +25,7 @@ class KilledApplierIT {
   @Test
   void onlyTheUnappliedIsSavedAndAResetKeepsTheDelay() throws SQLException {
     try (Sandbox sandbox = new Sandbox()) {
-      Site.loopback(2).forEach(site -> sandbox.add(site, Releases.of("8.4")));
-      sandbox.withoutGtids();
-      Cluster.start(sandbox);
+      Cluster.startPairByPosition(sandbox);
       Host source = sandbox.hosts().get(0);
       Host replica = sandbox.hosts().get(1);
       sandbox.hosts().forEach(Host::killDaemon);

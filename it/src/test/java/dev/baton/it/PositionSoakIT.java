@@ -23,8 +23,8 @@ class PositionSoakIT {
   private static final int EACH = Integer.getInteger("position.failovers", 8) / 4;
   private static final long SEED = Long.getLong("position.seed", 1);
 
-  private static Cluster on(String version, String... options) {
-    return Cluster.on(version, Sandbox::withoutGtids, options);
+  private static Cluster byPosition(String... options) {
+    return Cluster.on(Releases.named(), Sandbox::withoutGtids, options);
   }
 
   /**
@@ -90,7 +90,7 @@ class PositionSoakIT {
 
   @Nested
   class Rows {
-    @RegisterExtension static final Cluster cluster = on(Releases.named());
+    @RegisterExtension static final Cluster cluster = byPosition();
 
     @Test
     void keepsEveryServerEqual() {
@@ -100,8 +100,7 @@ class PositionSoakIT {
 
   @Nested
   class Statements {
-    @RegisterExtension
-    static final Cluster cluster = on(Releases.named(), "binlog-format=STATEMENT");
+    @RegisterExtension static final Cluster cluster = byPosition("binlog-format=STATEMENT");
 
     @Test
     void keepsEveryServerEqual() {
@@ -112,8 +111,7 @@ class PositionSoakIT {
   @Nested
   class MixedAndMinimal {
     @RegisterExtension
-    static final Cluster cluster =
-        on(Releases.named(), "binlog-format=MIXED", "binlog-row-image=MINIMAL");
+    static final Cluster cluster = byPosition("binlog-format=MIXED", "binlog-row-image=MINIMAL");
 
     @Test
     void keepsEveryServerEqual() {
@@ -125,12 +123,11 @@ class PositionSoakIT {
   class ParallelStatementsOn57 {
     @RegisterExtension
     static final Cluster cluster =
-        on(
-            "5.7",
-            "binlog-format=STATEMENT",
-            "slave-parallel-workers=4",
-            "slave-parallel-type=LOGICAL_CLOCK",
-            "slave-preserve-commit-order=ON");
+        Cluster.onParallel57(
+            sandbox -> {
+              sandbox.hosts().forEach(host -> host.mysqld().addOptions("binlog-format=STATEMENT"));
+              sandbox.withoutGtids();
+            });
 
     @Test
     void keepsEveryServerEqual() {

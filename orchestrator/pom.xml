@@ -76,6 +76,27 @@
         <version>3.6.4</version>
         <executions>
           <execution>
+            <id>class-list</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-XX:DumpLoadedClassList=${project.build.directory}/baton.classes</argument>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>-XX:+UseSerialGC</argument>
+                <argument>-Xlog:disable</argument>
+                <argument>-cp</argument>
+                <argument>${project.build.directory}/baton.jar</argument>
+                <argument>dev.baton.orchestrator.cli.Training</argument>
+              </arguments>
+              <successCodes>0,1</successCodes>
+            </configuration>
+          </execution>
+          <!-- From a list, since an archive made at exit leaves out classes as old as picocli's. -->
+          <execution>
             <id>class-archive</id>
             <phase>package</phase>
             <goals>
@@ -84,14 +105,15 @@
             <configuration>
               <executable>${java.home}/bin/java</executable>
               <arguments>
-                <argument>-XX:ArchiveClassesAtExit=${project.build.directory}/baton.jsa</argument>
-                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>-Xshare:dump</argument>
+                <argument>-XX:SharedClassListFile=${project.build.directory}/baton.classes</argument>
+                <argument>-XX:SharedArchiveFile=${project.build.directory}/baton.jsa</argument>
                 <argument>-XX:+UseSerialGC</argument>
                 <argument>-Xlog:disable</argument>
                 <argument>-cp</argument>
                 <argument>${project.build.directory}/baton.jar</argument>
-                <argument>dev.baton.orchestrator.cli.Training</argument>
               </arguments>
+              <outputFile>${project.build.directory}/class-archive.log</outputFile>
               <!-- A JDK that cannot archive classes only starts more slowly. -->
               <successCodes>0,1</successCodes>
             </configuration>

@@ -53,6 +53,10 @@ public final class Json {
     };
   }
 
+  static void prepare(Class<?> type) {
+    MAPPER.readerFor(type);
+  }
+
   public static byte[] encode(Object value) {
     return MAPPER.writeValueAsBytes(new Envelope(FORMAT, value));
   }

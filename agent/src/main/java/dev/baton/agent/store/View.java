@@ -26,6 +26,11 @@ public final class View {
     this.znodes = znodes;
   }
 
+  /** Does the work of a first decoding ahead of time. */
+  public static void prepare() {
+    Stream.of(ClusterRecord.class, Report.class, Member.class).forEach(Json::prepare);
+  }
+
   public @Nullable ClusterRecord record() {
     Znode znode = znodes.get(layout.record());
     return znode == null ? null : znode.as(ClusterRecord.class);

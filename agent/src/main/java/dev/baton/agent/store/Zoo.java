@@ -1,17 +1,20 @@
 package dev.baton.agent.store;
 
 import dev.baton.agent.Failure;
+import dev.baton.agent.Threads;
 import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.config.Security;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.state.SessionConnectionStateErrorPolicy;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 
 /** The ZooKeeper session of one process, with its ACLs, its retries and its errors. */
@@ -140,8 +143,15 @@ public final class Zoo implements AutoCloseable {
     }
   }
 
+  /** Returns once the session has ended, without the 100 ms that the client then sleeps. */
   @Override
   public void close() {
-    client.close();
+    ZooKeeper session =
+        isConnected() ? once(open -> open.getZookeeperClient().getZooKeeper()) : null;
+    Thread closing = Threads.named("close").newThread(client::close);
+    closing.start();
+    while (closing.isAlive() && (session == null || session.getState().isAlive())) {
+      LockSupport.parkNanos(1_000_000);
+    }
   }
 }

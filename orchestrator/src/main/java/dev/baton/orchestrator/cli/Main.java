@@ -1,6 +1,8 @@
 package dev.baton.orchestrator.cli;
 
 import dev.baton.agent.Failure;
+import dev.baton.agent.Threads;
+import dev.baton.agent.store.View;
 import dev.baton.policies.recorded.Policy;
 import dev.baton.policies.value.Durations;
 import dev.baton.policies.value.NodeName;
@@ -21,27 +23,6 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     sortOptions = false,
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {
-      DemoCommand.class,
-      InitCommand.class,
-      DaemonCommand.class,
-      StatusCommand.class,
-      DoctorCommand.class,
-      SwitchoverCommand.class,
-      FailoverCommand.class,
-      RepointCommand.class,
-      BeforeStopCommand.class,
-      NodeCommand.class,
-      HistoryCommand.class,
-      SalvageCommand.class,
-      BinlogCommand.class,
-      RollingDdlCommand.class,
-      ConfigCommand.class,
-      PauseCommand.class,
-      ResumeCommand.class,
-      ReleaseCommand.class,
-      RotateCommand.class
-    },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
       "0:done, or healthy",
@@ -50,6 +31,28 @@ import picocli.CommandLine.ScopeType;
       "3:refused, with nothing changed"
     })
 public final class Main {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          InitCommand.class,
+          DaemonCommand.class,
+          StatusCommand.class,
+          DoctorCommand.class,
+          SwitchoverCommand.class,
+          FailoverCommand.class,
+          RepointCommand.class,
+          BeforeStopCommand.class,
+          NodeCommand.class,
+          HistoryCommand.class,
+          SalvageCommand.class,
+          BinlogCommand.class,
+          RollingDdlCommand.class,
+          ConfigCommand.class,
+          PauseCommand.class,
+          ResumeCommand.class,
+          ReleaseCommand.class,
+          RotateCommand.class);
+
   private Main() {}
 
   static final class Version implements CommandLine.IVersionProvider {
@@ -60,15 +63,29 @@ public final class Main {
   }
 
   public static void main(String[] args) {
+    // Takes as long as reading the arguments and reaching ZooKeeper, and needs neither.
+    Threads.named("prepare").newThread(View::prepare).start();
     System.exit(run(args));
   }
 
   static int run(String... args) {
-    return commandLine().execute(args);
+    // Describing every command to the parser takes a quarter of a second.
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                type -> args.length > 0 && type.getAnnotation(Command.class).name().equals(args[0]))
+            .toList();
+    return commandLine(named.isEmpty() ? COMMANDS : named).execute(args);
   }
 
   static CommandLine commandLine() {
-    return new CommandLine(new Main())
+    return commandLine(COMMANDS);
+  }
+
+  private static CommandLine commandLine(List<Class<?>> commands) {
+    CommandLine baton = new CommandLine(new Main());
+    commands.forEach(baton::addSubcommand);
+    return baton
         // An argument such as a reason may begin with '@'.
         .setExpandAtFiles(false)
         .registerConverter(NodeName.class, checked(NodeName::new))

@@ -77,6 +77,13 @@ public final class Rehearsal {
     return play.ended;
   }
 
+  /** The stand-ins' cluster before anything happens to it. */
+  public static World atRest() {
+    Rehearsal play = new Rehearsal();
+    play.untilIdle();
+    return play.world();
+  }
+
   private void crash() {
     Snapshot last = Objects.requireNonNull(servers.remove(record.primary())).snapshot(logins);
     Ending ending = new Ending(last.incarnation(), Ending.Kind.CRASHED, null);
@@ -85,22 +92,24 @@ public final class Rehearsal {
     reports.put(record.primary(), new Heard(stored(report), now));
   }
 
+  private World world() {
+    return new World(
+        record,
+        members,
+        Settings.DEFAULTS,
+        null,
+        reports,
+        requests,
+        observations,
+        record.primary(),
+        Set.of(),
+        1,
+        now);
+  }
+
   private void untilIdle() {
     for (int i = 0; i < MOST_DECISIONS; i++, now += 25) {
-      World world =
-          new World(
-              record,
-              members,
-              Settings.DEFAULTS,
-              null,
-              reports,
-              requests,
-              observations,
-              record.primary(),
-              Set.of(),
-              1,
-              now);
-      Decision decision = Leadership.decide(world);
+      Decision decision = Leadership.decide(world());
       if (decision instanceof Decision.Amend amend) {
         record = stored(amend.next());
         Optional.ofNullable(amend.ended()).map(Rehearsal::stored).ifPresent(ended::add);

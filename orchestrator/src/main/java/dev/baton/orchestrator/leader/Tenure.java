@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,6 +53,7 @@ final class Tenure implements AutoCloseable {
 
   private final long since = now();
   private String lastSaid = "";
+  private @Nullable Reason written;
 
   Tenure(
       HostConfig config,
@@ -83,17 +85,20 @@ final class Tenure implements AutoCloseable {
       dispatcher.attend(world);
       Decision decision = Leadership.decide(world);
       if (decision instanceof Decision.Amend amend) {
+        sayWhatWasWritten();
         mandate.amend(amend.next(), amend.ended());
-        say(decision.reason());
+        written = decision.reason();
         if (amend.ended() != null) {
           new ClusterStore(zoo).pruneHistory(HISTORY_KEPT);
         }
       } else if (decision instanceof Decision.Act act) {
         servers.send(world, act);
+        sayWhatWasWritten();
         say(decision.reason());
         boolean idle = act.reason().kind() == Reason.Kind.IDLE;
         wake.await(idle ? IDLE_TICK_MILLIS : BUSY_TICK_MILLIS);
       } else {
+        sayWhatWasWritten();
         say(decision.reason());
         return true;
       }
@@ -128,6 +133,14 @@ final class Tenure implements AutoCloseable {
         now());
   }
 
+  /** Logged late, so that the orders which follow a write do not wait for the log. */
+  private void sayWhatWasWritten() {
+    if (written != null) {
+      say(written);
+      written = null;
+    }
+  }
+
   private void say(Reason reason) {
     // Figures change from one cycle to the next, while the reason stays.
     String gist =
@@ -147,6 +160,7 @@ final class Tenure implements AutoCloseable {
 
   @Override
   public void close() {
+    sayWhatWasWritten();
     dispatcher.close();
     servers.close();
   }

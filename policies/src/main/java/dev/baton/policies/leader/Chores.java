@@ -80,12 +80,7 @@ public final class Chores {
     Operation operation = world.record().operation();
     return primary != null
         && primary.open()
-        && (operation == null || operation.phase() == Phase.OPEN || !closesWrites(world));
-  }
-
-  private static boolean closesWrites(World world) {
-    Operation operation = world.record().operation();
-    return operation != null && operation.phase().closesWrites();
+        && (operation == null || operation.phase() == Phase.OPEN || !world.record().closesWrites());
   }
 
   /** A hook holds a switchover back before its pause, and a failover before the opening. */
@@ -122,7 +117,7 @@ public final class Chores {
     for (Chore chore : due) {
       String failure = outside(world).failure(chore);
       if (failure != null
-          && (!closesWrites(world)
+          && (!world.record().closesWrites()
               || !Alerts.mustWait(world)
               || due.stream().anyMatch(Chores::precedesOpening))) {
         return noteEnded(cycle, chore, chore.ended(world.now(), failure));

@@ -49,7 +49,7 @@ final class Cycle {
   void order(NodeName node, Order order) {
     Observation seen = world.observation(node);
     // With no snapshot there is no connection, and a new one may meet a restarted server.
-    if (ready(seen) && (seen.snapshot() != null || !order.changes())) {
+    if (ready(node) && (seen.snapshot() != null || !order.changes())) {
       orders.putIfAbsent(node, order);
     }
   }
@@ -84,9 +84,10 @@ final class Cycle {
   }
 
   Decision act(Reason reason) {
+    long routine = ROUTINE_MILLIS + (world.record().closesWrites() ? Operation.HUSH_MILLIS : 0);
     for (NodeName node : world.members().keySet()) {
       Observation seen = world.observation(node);
-      long interval = watched.contains(node) ? WATCH_MILLIS : ROUTINE_MILLIS;
+      long interval = watched.contains(node) ? WATCH_MILLIS : routine;
       if (seen.snapshot() == null || world.now() - seen.answeredAt() >= interval) {
         order(node, Order.SURVEY);
       }
@@ -94,9 +95,19 @@ final class Cycle {
     return new Decision.Act(Sorted.copy(orders), write, reason);
   }
 
-  private boolean ready(Observation seen) {
-    long backOff = Math.min(LONGEST_BACK_OFF_MILLIS, 100L * (seen.failures() - 1));
+  private boolean ready(NodeName node) {
+    Observation seen = world.observation(node);
+    // Dialling a crashed primary again at once would take processor time from its successor.
+    int freeRetries = seen.unreachable() && hasCrashed(node) ? 0 : 1;
+    long backOff = Math.min(LONGEST_BACK_OFF_MILLIS, 100L * (seen.failures() - freeRetries));
     return !seen.busy() && (backOff <= 0 || world.now() - seen.answeredAt() >= backOff);
+  }
+
+  private boolean hasCrashed(NodeName node) {
+    Operation operation = world.record().operation();
+    return operation != null
+        && operation.intent().diagnosis() == Diagnosis.CRASHED
+        && operation.intent().from().equals(node);
   }
 
   Decision.Amend amend(ClusterRecord next, String why) {

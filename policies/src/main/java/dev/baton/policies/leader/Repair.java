@@ -69,10 +69,7 @@ final class Repair {
   static @Nullable Decision notePrimary(Cycle cycle) {
     World world = cycle.world();
     Snapshot primary = world.reigning();
-    Operation operation = world.record().operation();
-    if (primary == null
-        || primary.offline()
-        || (operation != null && operation.phase().closesWrites())) {
+    if (primary == null || primary.offline() || world.record().closesWrites()) {
       return null;
     }
     Decision weakened = Ackers.noteWeakening(cycle, primary);

@@ -92,6 +92,11 @@ public record ClusterRecord(
     return reign.primary();
   }
 
+  /** Clients are waiting for the operation under way. */
+  public boolean closesWrites() {
+    return operation != null && operation.phase().closesWrites();
+  }
+
   public RecordMark mark() {
     return new RecordMark(reign.term(), revision);
   }

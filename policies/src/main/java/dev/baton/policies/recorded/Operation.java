@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public record Operation(
     Intent intent, long since, @Nullable Plan plan, long lagMillis, List<Step> steps) {
 
+  /** How long a routine reading gives way to a phase that closes writes. */
+  public static final long HUSH_MILLIS = 150;
+
   /**
    * Why it began.
    *

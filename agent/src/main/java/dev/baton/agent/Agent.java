@@ -10,6 +10,7 @@ import dev.baton.agent.store.Mirror;
 import dev.baton.agent.store.Zoo;
 import dev.baton.policies.observed.Report;
 import dev.baton.policies.recorded.ClusterRecord;
+import dev.baton.policies.recorded.Operation;
 import dev.baton.policies.recorded.RecordMark;
 import dev.baton.policies.recorded.Rewind;
 import dev.baton.policies.value.NodeName;
@@ -29,8 +30,8 @@ public final class Agent implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
   private static final long REPORT_MILLIS = 1_000;
 
-  /** The servers change a moment after the record does. */
-  private static final long AFTER_RECORD_MILLIS = 50;
+  /** By then the servers have followed the record, and a pause that it began is usually over. */
+  private static final long AFTER_RECORD_MILLIS = 100;
 
   private record Lag(long millis, long at) {}
 
@@ -39,9 +40,11 @@ public final class Agent implements AutoCloseable {
   private final Mirror mirror;
   private final StateDirectory state;
   private final Signal news = new Signal();
+  private final Signal recordChanged = new Signal();
   private final Signal reread = new Signal();
   private final LocalServer server;
   private final Heartbeat heartbeat;
+  private final DeathWatch deathWatch;
   private final Lookout lookout;
   private final LagWatch lagWatch;
   private final Warmer warmer;
@@ -69,6 +72,7 @@ public final class Agent implements AutoCloseable {
     this.remembered = seen;
     this.server = new LocalServer(endpoint, news);
     this.heartbeat = new Heartbeat(endpoint, mirror, server);
+    this.deathWatch = new DeathWatch(self, mirror, server);
     this.lookout = new Lookout(config, mirror, news);
     this.lagWatch = new LagWatch(endpoint);
     this.warmer = new Warmer(endpoint, mirror, server);
@@ -83,9 +87,9 @@ public final class Agent implements AutoCloseable {
   }
 
   public void start() {
-    mirror.onRecordChange(reread::raise);
-    mirror.onRecordChange(rewinder::wake);
-    mirror.onRecordChange(courier::wake);
+    mirror.onRecordChange(recordChanged::raise);
+    duties.add(Threads.repeat("record", this::passOnRecord));
+    duties.add(Threads.repeat("death", deathWatch::round));
     duties.add(Threads.repeat("read", this::read));
     duties.add(Threads.repeat("report", this::report));
     duties.add(Threads.repeat("heartbeat", heartbeat::round));
@@ -121,6 +125,19 @@ public final class Agent implements AutoCloseable {
         : last.millis() + Math.max(0, Threads.uptime() - last.at() - 2 * REPORT_MILLIS);
   }
 
+  /** Only a rescue is urgent. The other duties would take processor time from the pause. */
+  private void passOnRecord() throws InterruptedException {
+    recordChanged.await(Long.MAX_VALUE);
+    if (server.reading().snapshot() != null) {
+      Thread.sleep(AFTER_RECORD_MILLIS);
+    }
+    courier.wake();
+    rewinder.wake();
+    heartbeat.wake();
+    deathWatch.wake();
+    reread.raise();
+  }
+
   private void read() throws InterruptedException {
     server.read();
     long asked = Threads.uptime();
@@ -133,14 +150,16 @@ public final class Agent implements AutoCloseable {
     news.raise();
     remember();
     long due = Threads.uptime() + REPORT_MILLIS;
-    // While an operation runs the leader reads for itself, and the processors are better left to
-    // it.
+    // During an operation the leader reads for itself, and needs the processors.
     while (reread.await(due - Threads.uptime())) {
-      Thread.sleep(AFTER_RECORD_MILLIS);
       ClusterRecord record = mirror.view().record();
       if (record == null || record.operation() == null) {
-        break;
+        return;
       }
+    }
+    ClusterRecord record = mirror.view().record();
+    if (record != null && record.closesWrites()) {
+      Thread.sleep(Operation.HUSH_MILLIS);
     }
   }
 

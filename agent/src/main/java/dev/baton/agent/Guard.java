@@ -99,12 +99,12 @@ final class Guard implements AutoCloseable {
       return;
     }
     Snapshot last = server.reading().snapshot();
-    if (record.primary().equals(config.node())) {
-      server.look(false);
-      if (last != null && last.open() && isIsolated(view, record, now)) {
-        fence("it has neither ZooKeeper nor its replicas");
-        return;
-      }
+    if (record.primary().equals(config.node())
+        && last != null
+        && last.open()
+        && isIsolated(view, record, now)) {
+      fence("it has neither ZooKeeper nor its replicas");
+      return;
     }
     if ((superseded && !fenced)
         || (last != null && SelfFence.isUsurping(config.node(), last, record, seen.get()))) {

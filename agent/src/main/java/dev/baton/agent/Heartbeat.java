@@ -43,7 +43,10 @@ final class Heartbeat implements AutoCloseable {
     this.mirror = mirror;
     this.server = server;
     this.line = new Line("heartbeat", endpoint);
-    mirror.onRecordChange(recordChanged::raise);
+  }
+
+  void wake() {
+    recordChanged.raise();
   }
 
   /** How long the heartbeat under way has been waiting to commit. */
@@ -95,8 +98,8 @@ final class Heartbeat implements AutoCloseable {
       if (reign() == null) {
         // Kept open, so that a promotion pays for no login.
         line.run(IDLE_MILLIS, Session::ping);
-        while (recordChanged.await(IDLE_MILLIS) && reign() == null) {
-          Thread.sleep(INTERVAL_MILLIS);
+        for (boolean woken = true; woken && reign() == null; ) {
+          woken = recordChanged.await(IDLE_MILLIS);
         }
       } else {
         line.run(PATIENCE_MILLIS, this::beatForAWhile);

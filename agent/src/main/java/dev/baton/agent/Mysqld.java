@@ -48,6 +48,10 @@ final class Mysqld {
     return ending;
   }
 
+  synchronized boolean hasEnded() {
+    return ending != null && ending.kind() != Ending.Kind.STOPPING;
+  }
+
   /** It answers, so its port refused for some other reason than a shutdown. */
   synchronized void answered() {
     if (ending != null && isRunning()) {
@@ -58,7 +62,7 @@ final class Mysqld {
   /** Looks whether it has ended, and how. True if that changed. */
   synchronized boolean look(boolean portRefuses) {
     Ending before = ending;
-    if (before != null && before.kind() != Ending.Kind.STOPPING) {
+    if (hasEnded()) {
       return false;
     }
     if (!isRunning()) {
@@ -73,11 +77,14 @@ final class Mysqld {
     return !Objects.equals(before, ending);
   }
 
+  Path commandLine() {
+    return Path.of("/proc/" + pid + "/cmdline");
+  }
+
   /** The command line empties when it starts to die, seconds before a large one frees its port. */
   private boolean isRunning() {
     try {
-      return new String(
-              Files.readAllBytes(Path.of("/proc/" + pid + "/cmdline")), StandardCharsets.ISO_8859_1)
+      return new String(Files.readAllBytes(commandLine()), StandardCharsets.ISO_8859_1)
           .contains("mysqld");
     } catch (IOException unreadable) {
       // Running out of file handles here is no sign of death.

@@ -5,9 +5,14 @@ import dev.baton.agent.mysql.Errors;
 import dev.baton.agent.mysql.WarmUp;
 import dev.baton.agent.store.Mirror;
 import dev.baton.policies.observed.Snapshot;
+import dev.baton.policies.observed.Survey;
 import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.value.Incarnation;
+import dev.baton.policies.value.NodeName;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,9 +22,13 @@ final class Warmer {
   private static final Logger LOG = LoggerFactory.getLogger(Warmer.class);
   private static final long TICK_MILLIS = 1_000;
 
+  /** FLUSH PRIVILEGES empties the server's cache of logins, and nothing shows that it has. */
+  private static final long LOGINS_MILLIS = 600_000;
+
   private final Endpoint endpoint;
   private final Mirror mirror;
   private final LocalServer server;
+  private final Map<String, Long> cachedAt = new HashMap<>();
   private @Nullable Incarnation warmed;
 
   Warmer(Endpoint endpoint, Mirror mirror, LocalServer server) {
@@ -32,18 +41,35 @@ final class Warmer {
     Thread.sleep(TICK_MILLIS);
     Snapshot snapshot = server.reading().snapshot();
     ClusterRecord record = mirror.view().record();
-    if (snapshot == null
-        || !snapshot.readOnly()
-        || snapshot.incarnation().equals(warmed)
-        || record == null
-        || record.operation() != null) {
+    if (snapshot == null || !snapshot.readOnly() || record == null || record.operation() != null) {
       return;
     }
-    warmed = snapshot.incarnation();
     try {
-      WarmUp.fillTransactionPool(endpoint);
+      if (!snapshot.incarnation().equals(warmed)) {
+        warmed = snapshot.incarnation();
+        cachedAt.clear();
+        WarmUp.fillTransactionPool(endpoint);
+      }
+      cacheLogins(snapshot.survey());
     } catch (SQLException error) {
       LOG.debug("not warmed: {}", Errors.explain(endpoint, error));
+    }
+  }
+
+  private void cacheLogins(@Nullable Survey survey) throws SQLException {
+    Set<String> admitted = survey == null ? Set.of() : survey.logins();
+    long now = Threads.uptime();
+    cachedAt
+        .entrySet()
+        .removeIf(
+            login -> !admitted.contains(login.getKey()) || now - login.getValue() > LOGINS_MILLIS);
+    if (cachedAt.keySet().containsAll(admitted)) {
+      return;
+    }
+    for (NodeName node : mirror.view().members().keySet()) {
+      if (admitted.contains(node.login()) && cachedAt.putIfAbsent(node.login(), now) == null) {
+        WarmUp.cacheLogin(endpoint, node);
+      }
     }
   }
 }

@@ -6,6 +6,7 @@ import static dev.baton.it.Patience.A_WHILE;
 import static dev.baton.it.Patience.eventually;
 import static dev.baton.it.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
@@ -13,6 +14,7 @@ import dev.baton.orchestrator.sandbox.Session;
 import dev.baton.policies.recorded.Setting;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -68,6 +70,27 @@ class RepairIT extends ThreeHosts {
   void anOfflineReplicaIsPutOnline() {
     a.mysqld().execute("SET GLOBAL offline_mode = ON");
     awaitVariable(a, "offline_mode", "OFF");
+  }
+
+  @Test
+  void aRestartedReplicaHasTheLoginOfAFutureAckerCached() {
+    Map<String, String> channel =
+        b.mysqld().rows("SELECT User_name, User_password FROM mysql.slave_master_info").get(0);
+    // With neither TLS nor the server's key, only a cached login can succeed.
+    Map<String, String> login =
+        Map.of(
+            "user",
+            channel.get("User_name"),
+            "password",
+            channel.get("User_password"),
+            "allowPublicKeyRetrieval",
+            "false");
+    a.mysqld().kill();
+    a.mysqld().start();
+    eventually(
+        () ->
+            assertThatNoException()
+                .isThrownBy(() -> new Session(a.site().endpoint(), login).close()));
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.baton.agent.mysql.Line;
 import dev.baton.agent.mysql.Session;
 import dev.baton.agent.mysql.WarmUp;
 import dev.baton.agent.store.ClusterStore;
+import dev.baton.agent.store.Mandate;
 import dev.baton.agent.store.Mirror;
 import dev.baton.agent.store.View;
 import dev.baton.agent.store.Zoo;
@@ -31,7 +32,7 @@ public final class Daemon {
   private static final long RETRY_MILLIS = 1_000;
 
   /** Enough for the compiler to take the decisions' code. */
-  private static final int REHEARSALS = 10;
+  private static final int REHEARSALS = 40;
 
   private Daemon() {}
 
@@ -44,7 +45,7 @@ public final class Daemon {
     Zoo zoo = new Zoo(config);
     checkLogin(config, hasRun);
     enrol(config, new ClusterStore(zoo), hasRun);
-    warmUp(config);
+    warmUp(config, zoo);
     Mirror mirror = new Mirror(zoo);
     Agent agent = new Agent(config, zoo, mirror, state);
     agent.start();
@@ -65,10 +66,11 @@ public final class Daemon {
     new CountDownLatch(1).await();
   }
 
-  private static void warmUp(HostConfig config) throws InterruptedException {
+  private static void warmUp(HostConfig config, Zoo zoo) throws InterruptedException {
     for (int i = 0; i < REHEARSALS; i++) {
       Rehearsal.play();
     }
+    Mandate.rehearse(zoo);
     try (Line line = new Line("warm-up", Endpoint.of(config, config.member()))) {
       line.run(LOGIN_MILLIS, WarmUp::run);
     } catch (SQLException expected) {

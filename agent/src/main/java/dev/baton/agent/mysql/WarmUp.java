@@ -3,6 +3,7 @@ package dev.baton.agent.mysql;
 import dev.baton.policies.command.Command;
 import dev.baton.policies.observed.Snapshot;
 import dev.baton.policies.value.BinlogPosition;
+import dev.baton.policies.value.NodeName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +18,9 @@ public final class WarmUp {
 
   /** Ends by cutting the connection, since the first sign of a crash is that very exception. */
   public static void run(Session session) throws SQLException {
+    // Loads the classes that the first order would test for, one by one.
+    Class<?>[] unused = Command.class.getPermittedSubclasses();
+    Snapshots.receiverProgress(session);
     for (int i = 0; i < ROUNDS; i++) {
       Snapshot snapshot = Snapshots.read(session, false);
       LockedLine.drain(
@@ -30,6 +34,14 @@ public final class WarmUp {
       session.sever();
     }
     session.execute("DO 0");
+  }
+
+  /**
+   * An account's first login hashes its password thousands of times and takes two more round trips.
+   * The first commit of a new primary would wait for that of its acker.
+   */
+  public static void cacheLogin(Endpoint endpoint, NodeName replica) throws SQLException {
+    Session.open(endpoint.asReplica(replica)).close();
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.baton.agent.store;
 
+import dev.baton.agent.Failure;
 import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.recorded.HistoryEntry;
 import java.util.ArrayList;
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * conditional on the epoch and on the record's version. After any failure the mandate is void.
  */
 public final class Mandate {
+  private static final int REHEARSALS = 250;
+  private static final int ANY_VERSION = -1;
+
   private final Zoo zoo;
   private final Layout layout;
   private final int epoch;
@@ -29,6 +33,17 @@ public final class Mandate {
         zoo.once(client -> client.getData().storingStatIn(read).forPath(layout.record()));
     this.record = Json.decode(bytes, ClusterRecord.class, layout.record());
     amend(record.withEpoch(epoch), null);
+  }
+
+  /** Runs the transactions of a leader with nothing to change, so that they are compiled. */
+  public static void rehearse(Zoo zoo) {
+    try {
+      for (int i = 0; i < REHEARSALS && zoo.isConnected(); i++) {
+        check(zoo, ANY_VERSION);
+      }
+    } catch (Failure noStore) {
+      // The first real ones are only slower.
+    }
   }
 
   public ClusterRecord record() {
@@ -64,12 +79,20 @@ public final class Mandate {
 
   /** Throws unless the ensemble's quorum still has this epoch. Safe on any thread. */
   public void prove() {
+    check(zoo, epoch);
+  }
+
+  private static void check(Zoo zoo, int epoch) {
     zoo.once(
         client ->
             client
                 .transaction()
                 .forOperations(
-                    client.transactionOp().check().withVersion(epoch).forPath(layout.epoch())));
+                    client
+                        .transactionOp()
+                        .check()
+                        .withVersion(epoch)
+                        .forPath(zoo.layout().epoch())));
   }
 
   /** Somebody else has written the record since. */

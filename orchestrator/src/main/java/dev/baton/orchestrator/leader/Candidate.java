@@ -22,6 +22,7 @@ public final class Candidate implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
   private static final long CHECK_MILLIS = 2_000;
   private static final long LOOK_MILLIS = 250;
+  private static final long URGENT_LOOK_MILLIS = 50;
   private static final long AFTER_FAILURE_MILLIS = 200;
 
   private final HostConfig config;
@@ -92,12 +93,13 @@ public final class Candidate implements AutoCloseable {
     }
     Election current = election;
     if (!current.isWon()) {
-      if (agent.hasLostPrimary()) {
+      boolean urgent = agent.hasLostPrimary();
+      if (urgent) {
         passTheSilent(current);
       } else {
         hearing.stop();
       }
-      wake.await(LOOK_MILLIS);
+      wake.await(urgent ? URGENT_LOOK_MILLIS : LOOK_MILLIS);
       if (current.isSeenIn(mirror.view()) || Threads.uptime() - checkedAt < CHECK_MILLIS) {
         return;
       }

@@ -92,6 +92,13 @@ final class Detection {
     return true;
   }
 
+  /** This leadership has had no answer from it, for as long as makes a host silent. */
+  static boolean neverAnswered(World world, NodeName node) {
+    return world.snapshot(node) == null
+        && !world.observation(node).unreachable()
+        && world.now() - world.leadingSince() >= world.settings().millis(Setting.HOST_SILENCE);
+  }
+
   /** An agent's silence covers its own replica; the leader checks those that have no agent. */
   private static boolean unwatchedReplicasStarve(Cycle cycle) {
     World world = cycle.world();
@@ -103,8 +110,7 @@ final class Detection {
       Snapshot snapshot = world.snapshot(node);
       if (snapshot == null && !world.observation(node).unreachable()) {
         // A new leader has yet to read it, and it may well be receiving.
-        starve &=
-            world.now() - world.leadingSince() >= world.settings().millis(Setting.HOST_SILENCE);
+        starve &= neverAnswered(world, node);
       } else if (snapshot != null && snapshot.receivesFrom(world.member(world.primary()))) {
         cycle.watch(node);
         starve &=

@@ -169,7 +169,10 @@ final class Failover {
       if (snapshot != null) {
         present.put(node, snapshot);
       } else if (!world.observation(node).unreachable()) {
-        straggler |= old ? oldAnswers && waited < FENCE_MILLIS : waited < STRAGGLER_MILLIS;
+        straggler |=
+            old
+                ? oldAnswers && waited < FENCE_MILLIS
+                : waited < STRAGGLER_MILLIS && !Detection.neverAnswered(world, node);
       }
     }
     if (straggler) {

@@ -57,6 +57,19 @@ public final class Threads {
     }
   }
 
+  /**
+   * Waits at most this long, or until interrupted. True if the thread is still worth waiting for.
+   */
+  public static boolean join(Thread thread, long millis) {
+    try {
+      thread.join(millis);
+      return thread.isAlive();
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
   /** Milliseconds from an arbitrary origin. */
   public static long uptime() {
     return System.nanoTime() / 1_000_000;

@@ -25,8 +25,12 @@ class BacklogIT extends ThreeHosts {
 
     assertThat(cluster.successorOf(primary)).isEqualTo(candidate);
     assertThat(candidate.mysqld().value(SYNCING)).isEqualTo("11");
-    assertThat(cluster.daemonLogs())
-        .containsSubsequence(candidate + " is synced again", candidate + " is the primary of term");
+    // The term is logged only after the order to open is sent.
+    String term = candidate + " is the primary of term";
+    eventually(
+        () ->
+            assertThat(cluster.daemonLogs())
+                .containsSubsequence(candidate + " is synced again", term));
   }
 
   @Test

@@ -150,6 +150,20 @@ class RoutingIT {
   }
 
   @Test
+  void aLeaderThatIsStoppedKillsItsHook() {
+    write(
+        "after_promotion.next",
+        "sleep 60 & echo $! >orphan; echo $PPID >stopped; kill $PPID; wait");
+
+    cluster.run("switchover", "--to", next.name(), "--yes");
+
+    eventually(() -> assertThat(isRunning("stopped")).isFalse());
+    assertThat(isRunning("orphan")).isFalse();
+    assertThat(hookNames())
+        .containsExactly("before_promotion", "after_promotion", "after_promotion");
+  }
+
+  @Test
   void aDeadProxyIsNamedAndCatchesUpWhenItReturns() {
     pushedOnly.close();
     assertThat(cluster.run("switchover", "--to", next.name(), "--yes"))

@@ -8,7 +8,6 @@ import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.state.SessionConnectionStateErrorPolicy;
@@ -16,6 +15,7 @@ import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
+import org.jspecify.annotations.Nullable;
 
 /** The ZooKeeper session of one process, with its ACLs, its retries and its errors. */
 public final class Zoo implements AutoCloseable {
@@ -146,12 +146,19 @@ public final class Zoo implements AutoCloseable {
   /** Returns once the session has ended, without the 100 ms that the client then sleeps. */
   @Override
   public void close() {
-    ZooKeeper session =
-        isConnected() ? once(open -> open.getZookeeperClient().getZooKeeper()) : null;
+    ZooKeeper session = session();
     Thread closing = Threads.named("close").newThread(client::close);
     closing.start();
-    while (closing.isAlive() && (session == null || session.getState().isAlive())) {
-      LockSupport.parkNanos(1_000_000);
+    for (boolean open = true; open; ) {
+      open = Threads.join(closing, 1) && (session == null || session.getState().isAlive());
+    }
+  }
+
+  private @Nullable ZooKeeper session() {
+    try {
+      return isConnected() ? client.getZookeeperClient().getZooKeeper() : null;
+    } catch (Exception closed) {
+      return null;
     }
   }
 }

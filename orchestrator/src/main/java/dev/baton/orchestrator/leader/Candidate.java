@@ -145,9 +145,10 @@ public final class Candidate implements AutoCloseable {
     }
   }
 
-  /** The place in the queue goes with the session. */
+  /** Waits for a leader to kill its hook. The place in the queue goes with the session. */
   @Override
   public void close() {
     thread.interrupt();
+    Threads.join(thread, CHECK_MILLIS);
   }
 }

@@ -160,8 +160,8 @@ final class Tenure implements AutoCloseable {
 
   @Override
   public void close() {
-    sayWhatWasWritten();
     dispatcher.close();
     servers.close();
+    sayWhatWasWritten();
   }
 }

@@ -87,7 +87,7 @@ public final class Agent implements AutoCloseable {
   }
 
   public void start() {
-    mirror.onRecordChange(recordChanged::raise);
+    mirror.onRecordChange(this::noteRecord);
     duties.add(Threads.repeat("record", this::passOnRecord));
     duties.add(Threads.repeat("death", deathWatch::round));
     duties.add(Threads.repeat("read", this::read));
@@ -125,12 +125,18 @@ public final class Agent implements AutoCloseable {
         : last.millis() + Math.max(0, Threads.uptime() - last.at() - 2 * REPORT_MILLIS);
   }
 
-  /** Only a rescue is urgent. The other duties would take processor time from the pause. */
+  /** Only the rescue of a dead server's log is urgent. */
+  private void noteRecord() {
+    recordChanged.raise();
+    if (server.ending() != null) {
+      courier.wake();
+    }
+  }
+
+  /** Woken at once, these duties would take processor time from the pause. */
   private void passOnRecord() throws InterruptedException {
     recordChanged.await(Long.MAX_VALUE);
-    if (server.reading().snapshot() != null) {
-      Thread.sleep(AFTER_RECORD_MILLIS);
-    }
+    Thread.sleep(AFTER_RECORD_MILLIS);
     courier.wake();
     rewinder.wake();
     heartbeat.wake();

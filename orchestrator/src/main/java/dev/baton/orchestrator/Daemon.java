@@ -3,6 +3,7 @@ package dev.baton.orchestrator;
 import dev.baton.agent.Agent;
 import dev.baton.agent.Failure;
 import dev.baton.agent.StateDirectory;
+import dev.baton.agent.Threads;
 import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.mysql.Endpoint;
 import dev.baton.agent.mysql.Errors;
@@ -45,11 +46,13 @@ public final class Daemon {
     Zoo zoo = new Zoo(config);
     checkLogin(config, hasRun);
     enrol(config, new ClusterStore(zoo), hasRun);
-    warmUp(config, zoo);
+    warmUp(config);
     Mirror mirror = new Mirror(zoo);
     Agent agent = new Agent(config, zoo, mirror, state);
     agent.start();
     Candidate candidate = new Candidate(config, zoo, mirror, agent);
+    // A slow ensemble must hold up no duty.
+    Threads.named("rehearsal").newThread(() -> Mandate.rehearse(zoo)).start();
     StoreAlarm.start(config, zoo);
     WebServer.start(config, zoo, mirror, agent);
     Runtime.getRuntime()
@@ -66,11 +69,10 @@ public final class Daemon {
     new CountDownLatch(1).await();
   }
 
-  private static void warmUp(HostConfig config, Zoo zoo) throws InterruptedException {
+  private static void warmUp(HostConfig config) throws InterruptedException {
     for (int i = 0; i < REHEARSALS; i++) {
       Rehearsal.play();
     }
-    Mandate.rehearse(zoo);
     try (Line line = new Line("warm-up", Endpoint.of(config, config.member()))) {
       line.run(LOGIN_MILLIS, WarmUp::run);
     } catch (SQLException expected) {

@@ -169,10 +169,9 @@ final class Failover {
       if (snapshot != null) {
         present.put(node, snapshot);
       } else if (!world.observation(node).unreachable()) {
-        straggler |=
-            old
-                ? oldAnswers && waited < FENCE_MILLIS
-                : waited < STRAGGLER_MILLIS && !Detection.neverAnswered(world, node);
+        // A host that was lost with the last leader has been waited for already.
+        boolean lost = world.sight(node) == null && Detection.neverAnswered(world, node);
+        straggler |= old ? oldAnswers && waited < FENCE_MILLIS : !lost && waited < STRAGGLER_MILLIS;
       }
     }
     if (straggler) {

@@ -30,6 +30,10 @@ import org.slf4j.LoggerFactory;
 public final class Daemon {
   private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
   private static final long LOGIN_MILLIS = 3_000;
+
+  /** Missing this ends a new daemon, and on a busy host a cold JVM alone can take seconds. */
+  private static final long FIRST_LOGIN_MILLIS = 10_000;
+
   private static final long RETRY_MILLIS = 1_000;
 
   /** Enough for the compiler to take the decisions' code. */
@@ -83,7 +87,7 @@ public final class Daemon {
   private static void checkLogin(HostConfig config, boolean hasRun) throws InterruptedException {
     try (Line line = new Line("login", Endpoint.of(config, config.member()))) {
       try {
-        line.run(LOGIN_MILLIS, Session::ping);
+        line.run(hasRun ? LOGIN_MILLIS : FIRST_LOGIN_MILLIS, Session::ping);
       } catch (SQLException error) {
         if (Errors.isDenied(error) || !hasRun) {
           throw Errors.failure(line.endpoint(), error);

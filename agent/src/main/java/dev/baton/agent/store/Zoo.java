@@ -6,7 +6,9 @@ import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.config.Security;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
@@ -14,6 +16,9 @@ import org.apache.curator.framework.state.SessionConnectionStateErrorPolicy;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.ConnectStringParser;
+import org.apache.zookeeper.client.HostProvider;
+import org.apache.zookeeper.client.StaticHostProvider;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +57,9 @@ public final class Zoo implements AutoCloseable {
     client =
         CuratorFrameworkFactory.builder()
             .connectString(config.zookeeper())
-            .zkClientConfig(options)
+            .zookeeperFactory(
+                (connect, millis, watcher, readOnly) ->
+                    new ZooKeeper(connect, millis, watcher, readOnly, hosts(connect), options))
             .ensembleTracker(false)
             .sessionTimeoutMs(config.sessionMillis())
             .connectionTimeoutMs(Math.min(CONNECT_MILLIS, config.sessionMillis()))
@@ -65,6 +72,11 @@ public final class Zoo implements AutoCloseable {
             .defaultData(new byte[0])
             .build();
     client.start();
+  }
+
+  private static HostProvider hosts(String connect) {
+    List<InetSocketAddress> members = new ConnectStringParser(connect).getServerAddresses();
+    return members.size() > 1 ? new Dialler(members) : new StaticHostProvider(members);
   }
 
   private static void secure(ZKClientConfig options, Security security) {

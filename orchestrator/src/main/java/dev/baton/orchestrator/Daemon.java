@@ -47,7 +47,7 @@ public final class Daemon {
     state.lock();
     // A host that has run before is booting, and waits for what is down; a new one has a typo.
     boolean hasRun = state.seen().isAfter(RecordMark.NONE);
-    Zoo zoo = new Zoo(config);
+    Zoo zoo = Zoo.forDaemon(config);
     checkLogin(config, hasRun);
     enrol(config, new ClusterStore(zoo), hasRun);
     warmUp(config);

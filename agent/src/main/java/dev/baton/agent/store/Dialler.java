@@ -8,8 +8,8 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -17,92 +17,114 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Stream;
 import org.apache.zookeeper.client.HostProvider;
 import org.apache.zookeeper.client.StaticHostProvider;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the member of an ensemble to connect to: this host's own, which no other host's loss takes
- * away, and else one that answers. The client's own way spends a second on each lost host.
+ * Picks the member of an ensemble that a daemon connects to: this host's own, which no other host's
+ * loss takes away, and else one that answers. The client's own way spends seconds on a lost host.
  */
 final class Dialler implements HostProvider {
-  private static final int CONNECT_MILLIS = 1_000;
-  private static final long BACK_OFF_MILLIS = 50;
-  private static final int MOST_ATTEMPTS = 20;
+  private static final int PROBE_MILLIS = 1_000;
+  private static final long STEP_MILLIS = 25;
+  private static final long LONGEST_PAUSE_MILLIS = 250;
 
-  /** Keeps to this host's member through an ordinary election. */
-  private static final long HEAD_START_MILLIS = 150;
+  /**
+   * Outlasts an ordinary election. Any longer, a member without a quorum would cost the session.
+   */
+  private static final long LOYAL_MILLIS = 700;
 
-  /** Spares the others a probe when the first answers. */
-  private static final long STAGGER_MILLIS = 10;
+  private static final class Peer {
+    private final StaticHostProvider name;
+    private final boolean local;
+    private int attempts;
 
-  private final StaticHostProvider members;
-  private final Map<InetSocketAddress, Integer> attempts = new HashMap<>();
+    Peer(InetSocketAddress address) {
+      name = new StaticHostProvider(List.of(address));
+      local = isLocal(name.next(0));
+    }
+  }
+
+  private final List<Peer> peers = new ArrayList<>();
+  private final int sessionMillis;
+  private long loyalUntil = Long.MIN_VALUE;
+  private @Nullable Long connectedAt;
   private boolean wasConnected;
 
-  Dialler(Collection<InetSocketAddress> addresses) {
-    members = new StaticHostProvider(addresses);
+  Dialler(Collection<InetSocketAddress> addresses, int sessionMillis) {
+    this.sessionMillis = sessionMillis;
+    addresses.forEach(address -> peers.add(new Peer(address)));
+    Collections.shuffle(peers);
   }
 
   @Override
   public InetSocketAddress next(long unused) {
-    List<InetSocketAddress> resolved =
-        Stream.generate(() -> members.next(0))
-            .limit(size())
-            .sorted(Comparator.comparing(member -> !isLocal(member)))
-            .toList();
-    InetSocketAddress next =
-        attempts.isEmpty() && !wasConnected ? resolved.get(0) : firstToAnswer(resolved);
-    if (attempts.merge(next, 1, Integer::sum) == MOST_ATTEMPTS) {
-      // A cap would let the head start win for ever, even for a member that is cut off.
-      attempts.replaceAll((member, count) -> count / 2);
+    long now = Threads.uptime();
+    // A member that lets clients in and then stalls them must not get a fresh start each time.
+    if (connectedAt != null && now - connectedAt > sessionMillis) {
+      peers.forEach(peer -> peer.attempts = 0);
+      loyalUntil = now + LOYAL_MILLIS;
     }
-    return next;
+    connectedAt = null;
+    peers.sort(
+        Comparator.<Peer, Integer>comparing(
+                peer -> peer.local && now < loyalUntil ? 0 : peer.attempts)
+            .thenComparing(peer -> !peer.local));
+    int attempts = peers.stream().mapToInt(peer -> peer.attempts).sum();
+    Map.Entry<Peer, InetSocketAddress> answer =
+        wasConnected || attempts > 0
+            ? firstToAnswer(Math.min(LONGEST_PAUSE_MILLIS, STEP_MILLIS * attempts))
+            : null;
+    if (answer == null) {
+      peers.get(0).attempts++;
+      return peers.get(0).name.next(0);
+    }
+    answer.getKey().attempts++;
+    if (wasConnected) {
+      // The client would next sleep for up to a second, and has no option against it.
+      Thread.currentThread().interrupt();
+    }
+    return answer.getValue();
   }
 
-  /** One that accepts may still be without a quorum, so each attempt sets it back. */
-  private InetSocketAddress firstToAnswer(List<InetSocketAddress> resolved) {
-    List<Callable<InetSocketAddress>> probes = new ArrayList<>();
-    long jitter = ThreadLocalRandom.current().nextLong(BACK_OFF_MILLIS);
-    for (InetSocketAddress member : resolved) {
-      boolean second = isLocal(resolved.get(0)) && !isLocal(member);
-      long backOff =
-          BACK_OFF_MILLIS * attempts.getOrDefault(member, 0) + (second ? HEAD_START_MILLIS : 0);
-      long delay = jitter + backOff + STAGGER_MILLIS * probes.size();
-      probes.add(() -> probe(member, delay));
+  /**
+   * Each starts ahead of the next, by more as attempts fail, so that a distant one gets its turn.
+   */
+  private Map.@Nullable Entry<Peer, InetSocketAddress> firstToAnswer(long pause) {
+    List<Callable<Map.Entry<Peer, InetSocketAddress>>> probes = new ArrayList<>();
+    long first = pause + ThreadLocalRandom.current().nextLong(STEP_MILLIS);
+    for (Peer peer : peers) {
+      long delay = first + probes.size() * (STEP_MILLIS + pause);
+      probes.add(() -> Map.entry(peer, probe(peer, delay)));
     }
     ExecutorService threads = Executors.newCachedThreadPool(Threads.named("dial"));
     try {
-      InetSocketAddress first = threads.invokeAny(probes);
-      if (wasConnected) {
-        // Ends the sleep of up to a second that the client takes next, and for which there is no
-        // option.
-        Thread.currentThread().interrupt();
-      }
-      return first;
+      return threads.invokeAny(probes);
     } catch (ExecutionException | InterruptedException noneAnswers) {
-      return resolved.get(0);
+      return null;
     } finally {
       threads.shutdownNow();
     }
   }
 
-  private static InetSocketAddress probe(InetSocketAddress member, long delay) throws Exception {
+  private static InetSocketAddress probe(Peer peer, long delay) throws Exception {
     Thread.sleep(delay);
+    InetSocketAddress address = peer.name.next(0);
     try (Socket socket = new Socket()) {
-      socket.connect(member, CONNECT_MILLIS);
+      socket.connect(address, PROBE_MILLIS);
       // The kernel accepts for a frozen member too, but only a live one hangs up in turn.
-      socket.setSoTimeout(CONNECT_MILLIS);
+      socket.setSoTimeout(PROBE_MILLIS);
       socket.shutdownOutput();
       socket.getInputStream().transferTo(OutputStream.nullOutputStream());
-      return member;
+      return address;
     }
   }
 
-  private static boolean isLocal(InetSocketAddress member) {
+  private static boolean isLocal(InetSocketAddress address) {
     try {
-      return !member.isUnresolved()
-          && NetworkInterface.getByInetAddress(member.getAddress()) != null;
+      return !address.isUnresolved()
+          && NetworkInterface.getByInetAddress(address.getAddress()) != null;
     } catch (SocketException unknown) {
       return false;
     }
@@ -111,17 +133,18 @@ final class Dialler implements HostProvider {
   @Override
   public void onConnected() {
     wasConnected = true;
-    attempts.clear();
+    connectedAt = Threads.uptime();
   }
 
   @Override
   public int size() {
-    return members.size();
+    return peers.size();
   }
 
+  /** The members are those of the host's file for as long as the daemon runs. */
   @Override
   public boolean updateServerList(
       Collection<InetSocketAddress> addresses, InetSocketAddress current) {
-    return members.updateServerList(addresses, current);
+    return false;
   }
 }

@@ -49,6 +49,10 @@ public final class Zoo implements AutoCloseable {
 
   /** Starts to connect, and does not wait. */
   public Zoo(HostConfig config) {
+    this(config, false);
+  }
+
+  private Zoo(HostConfig config, boolean daemon) {
     this.config = config;
     this.access = Access.of(config);
     ZKClientConfig options = new ZKClientConfig();
@@ -57,9 +61,17 @@ public final class Zoo implements AutoCloseable {
     client =
         CuratorFrameworkFactory.builder()
             .connectString(config.zookeeper())
+            // Given options of its own, Curator would bypass this factory.
             .zookeeperFactory(
-                (connect, millis, watcher, readOnly) ->
-                    new ZooKeeper(connect, millis, watcher, readOnly, hosts(connect), options))
+                (connect, millis, watcher, readOnly) -> {
+                  List<InetSocketAddress> members =
+                      new ConnectStringParser(connect).getServerAddresses();
+                  HostProvider hosts =
+                      daemon && members.size() > 1
+                          ? new Dialler(members, millis)
+                          : new StaticHostProvider(members);
+                  return new ZooKeeper(connect, millis, watcher, readOnly, hosts, options);
+                })
             .ensembleTracker(false)
             .sessionTimeoutMs(config.sessionMillis())
             .connectionTimeoutMs(Math.min(CONNECT_MILLIS, config.sessionMillis()))
@@ -74,9 +86,9 @@ public final class Zoo implements AutoCloseable {
     client.start();
   }
 
-  private static HostProvider hosts(String connect) {
-    List<InetSocketAddress> members = new ConnectStringParser(connect).getServerAddresses();
-    return members.size() > 1 ? new Dialler(members) : new StaticHostProvider(members);
+  /** Like the constructor, for a session that must be back soon after a host is lost. */
+  public static Zoo forDaemon(HostConfig config) {
+    return new Zoo(config, true);
   }
 
   private static void secure(ZKClientConfig options, Security security) {

@@ -60,6 +60,14 @@ final class Ensemble implements AutoCloseable {
     peers.stream().filter(peer -> peer.site.equals(site)).forEach(Peer::kill);
   }
 
+  void signalOn(Site site, String name) {
+    for (Peer peer : peers) {
+      if (peer.site.equals(site)) {
+        Processes.run(new ProcessBuilder("kill", "-s", name, "" + peer.process.pid()));
+      }
+    }
+  }
+
   Duration processorTime() {
     return peers.stream()
         .map(peer -> peer.process.info().totalCpuDuration().orElseThrow())

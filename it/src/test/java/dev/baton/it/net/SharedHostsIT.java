@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Processes;
+import dev.baton.orchestrator.sandbox.Waiting;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -26,6 +27,23 @@ class SharedHostsIT {
       Outage outage = Outage.of(arena, baton, Blow.HOST_LOSS);
 
       assertThat(List.of(outage.lost(), outage.overlapping())).containsOnly(0);
+    }
+  }
+
+  @Test
+  void aDaemonLeavesItsHostsMemberWhenThatFreezes() {
+    try (Arena arena = new Arena(Hardship.ZOOKEEPER_TOO.plan)) {
+      BatonContender baton = new BatonContender();
+      baton.start(arena);
+      Host host = arena.hosts().get(1);
+
+      arena.ensemble.signalOn(host.site(), "STOP");
+
+      Waiting.until("it has left", () -> !membersUsedBy(host).contains(host.site().address()));
+      long left = System.currentTimeMillis();
+      Waiting.until("every daemon reports", () -> baton.watcher().allReportedSince(left));
+      assertThat(membersUsedBy(host)).isNotEmpty();
+      assertThat(baton.watcher().term()).isEqualTo(1);
     }
   }
 

@@ -160,7 +160,7 @@ class RoutineIT extends ThreeHosts {
   }
 
   private static GtidSet executed(Host host) {
-    return GtidSet.parse(host.mysqld().value("SELECT @@gtid_executed"));
+    return GtidSet.parse(host.mysqld().value("SELECT @@global.gtid_executed"));
   }
 
   private static void rotate(List<Host> hosts) {

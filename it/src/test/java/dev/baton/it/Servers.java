@@ -80,9 +80,9 @@ public final class Servers {
                   () -> Long.parseLong(replica.mysqld().value(latest)) > now));
       return;
     }
-    String executed = source.mysqld().value("SELECT @@gtid_executed");
+    // On 5.7 the unqualified name is the session's set, which is empty.
+    String executed = source.mysqld().value("SELECT @@global.gtid_executed");
     for (Host replica : replicas) {
-      // 5.7.20 has been seen to end WAIT_FOR_EXECUTED_GTID_SET with the transactions missing.
       Waiting.until(
           replica + " catches up with " + source,
           () ->

@@ -27,7 +27,7 @@ final class Audit {
   void checkAll(Host primary, List<Host> replicas) {
     ledger.close();
     check(ledger.acknowledgements().all(), primary);
-    String executed = primary.mysqld().value("SELECT @@gtid_executed");
+    String executed = primary.mysqld().value("SELECT @@global.gtid_executed");
     String expected = checksum(primary);
     for (Host replica : replicas) {
       if (!replica

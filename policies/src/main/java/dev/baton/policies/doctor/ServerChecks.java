@@ -333,7 +333,7 @@ public final class ServerChecks {
           "this replica has transactions of its own, which are errant unless it was once the primary",
           "on the primary, SELECT GTID_SUBSET('"
               + own
-              + "', @@gtid_executed) must give 1; if not, rebuild "
+              + "', @@global.gtid_executed) must give 1; if not, rebuild "
               + node
               + " after 'baton init'");
     }

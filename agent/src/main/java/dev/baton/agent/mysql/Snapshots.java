@@ -45,7 +45,7 @@ public final class Snapshots {
                 + " @@replica_exec_mode <> 'STRICT' OR @@sql_replica_skip_counter AS lenient, (SELECT "
                 + Heartbeats.WRITTEN
                 + " FROM baton.heartbeat WHERE slot = 0 ORDER BY term DESC LIMIT 1) AS beat;"
-                + " SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%_status'; "
+                + " SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'; "
                 + Channels.STATUS
                 + "; SELECT @@global.gtid_executed AS executed, @@global.gtid_purged AS purged");
     Row server = results.get(0).get(0);
@@ -88,7 +88,7 @@ public final class Snapshots {
                 && channel != null
                 && !channel.text("Replica_IO_Running").equals("No")),
         parsed,
-        withSurvey ? Surveys.read(session, !server.flag("ro")) : null,
+        withSurvey ? Surveys.read(session, !server.flag("ro"), status) : null,
         log);
   }
 

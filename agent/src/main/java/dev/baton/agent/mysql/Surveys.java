@@ -32,42 +32,47 @@ final class Surveys {
 
   private Surveys() {}
 
-  static Survey read(Session session, boolean writable) throws SQLException {
-    String acking = session.dialect().sourceStatus("clients");
-    String clients = "SHOW GLOBAL STATUS LIKE '" + acking + "'; ";
-    // Counted on both sides of the list, so that an acker that comes or goes is no stranger.
+  /** {@code status} has the semi-sync counters of a moment ago. */
+  static Survey read(Session session, boolean writable, Row status) throws SQLException {
     List<List<Row>> results =
         session.batch(
             "SELECT login FROM baton.logins; "
-                + clients
                 + "SELECT USER AS user FROM information_schema.PROCESSLIST"
                 + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
-                + clients
                 + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
                 + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
                 + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "
                 + Survey.TERMS
                 + (writable ? "; " + OBSTACLES : ""));
     Map<Long, Long> beats = new TreeMap<>();
-    results.get(6).forEach(row -> beats.put(row.number("term"), row.number("beats")));
+    results.get(4).forEach(row -> beats.put(row.number("term"), row.number("beats")));
     return new Survey(
         new TreeSet<>(column(results.get(0), "login")),
-        column(results.get(2), "user"),
-        (int)
-            Math.min(
-                Row.ofStatus(results.get(1)).number(acking),
-                Row.ofStatus(results.get(3)).number(acking)),
-        results.get(4).stream()
+        column(results.get(1), "user"),
+        ackingReaders(session, status),
+        results.get(2).stream()
             .map(row -> new ScheduledEvent(row.text("db"), row.text("name")))
             .toList(),
         writable
-            ? results.get(7).stream().limit(MOST_LISTED).map(Surveys::obstacle).toList()
+            ? results.get(5).stream().limit(MOST_LISTED).map(Surveys::obstacle).toList()
             : List.of(),
-        results.get(5).stream()
+        results.get(3).stream()
             .limit(MOST_LISTED)
             .map(row -> row.text("data").replaceAll("[^ -~]", "?"))
             .toList(),
         beats);
+  }
+
+  /** Counted on both sides of the list, so that an acker that comes or goes is no stranger. */
+  private static int ackingReaders(Session session, Row earlier) throws SQLException {
+    String clients = session.dialect().sourceStatus("clients");
+    long before = earlier.number(clients);
+    // The server adds up every session's counters for this, so a replica is spared it.
+    if (before == 0) {
+      return 0;
+    }
+    Row later = Row.ofStatus(session.rows("SHOW GLOBAL STATUS LIKE ?", clients));
+    return (int) Math.min(before, later.number(clients));
   }
 
   private static List<String> column(List<Row> rows, String name) {

@@ -1,7 +1,6 @@
 package dev.baton.orchestrator.cli;
 
 import dev.baton.agent.Failure;
-import dev.baton.agent.Threads;
 import dev.baton.agent.store.View;
 import dev.baton.policies.recorded.Policy;
 import dev.baton.policies.value.Durations;
@@ -63,9 +62,17 @@ public final class Main {
   }
 
   public static void main(String[] args) {
-    // Takes as long as reading the arguments and reaching ZooKeeper, and needs neither.
-    Threads.named("prepare").newThread(View::prepare).start();
+    // Not through Threads, whose logger would set logging up on this thread.
+    Thread preparing = new Thread(Main::prepare, "prepare");
+    preparing.setDaemon(true);
+    preparing.start();
     System.exit(run(args));
+  }
+
+  /** Takes as long as reading the arguments and reaching ZooKeeper, and needs neither. */
+  private static void prepare() {
+    Logging.start();
+    View.prepare();
   }
 
   static int run(String... args) {
@@ -92,6 +99,11 @@ public final class Main {
         .registerConverter(Policy.class, checked(text -> Spelling.parse(Policy.class, text)))
         .registerConverter(
             Duration.class, checked(text -> Duration.ofMillis(Durations.parseMillis(text))))
+        .setExecutionStrategy(
+            parsed -> {
+              Logging.start();
+              return new CommandLine.RunLast().execute(parsed);
+            })
         .setParameterExceptionHandler((error, unused) -> misused(error))
         .setExecutionExceptionHandler((error, command, parsed) -> failed(error));
   }

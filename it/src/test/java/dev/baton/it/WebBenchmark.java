@@ -75,6 +75,7 @@ class WebBenchmark {
   }
 
   private void checks(String when) {
+    time(when + ": a file, as the floor", 5_000, () -> check(watched, "/icon.svg"));
     time(when + ": /primary", 5_000, () -> check(hosts.get(0), "/primary"));
     time(when + ": /replica?lag=2s", 5_000, () -> check(watched, "/replica?lag=2s"));
   }

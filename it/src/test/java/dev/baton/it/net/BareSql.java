@@ -28,7 +28,10 @@ final class BareSql implements Contender {
     follow(from, to, ", SOURCE_AUTO_POSITION = 1");
     Lab.sleep(500);
     open(
-        to, old.execute("SET GLOBAL super_read_only = ON").column("SELECT @@global.gtid_executed").get(0));
+        to,
+        old.execute("SET GLOBAL super_read_only = ON")
+            .column("SELECT @@global.gtid_executed")
+            .get(0));
   }
 
   @Override

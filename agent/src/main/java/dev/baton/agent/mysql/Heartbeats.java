@@ -56,9 +56,12 @@ public final class Heartbeats {
     long mark = ThreadLocalRandom.current().nextLong(1L << 60, Long.MAX_VALUE);
     session.execute(
         INSERT
-            + (" (term, slot, beats, written_at, mark) VALUES (" + term + ", " + slot)
-            + (", 1, NOW(6), " + mark + ")")
-            + (" ON DUPLICATE KEY UPDATE beats = beats + 1, written_at = NOW(6), mark = " + mark));
+            + " (term, slot, beats, written_at, mark) VALUES (?, ?, 1, NOW(6), ?)"
+            + " ON DUPLICATE KEY UPDATE beats = beats + 1, written_at = NOW(6), mark = ?",
+        term,
+        slot,
+        mark,
+        mark);
   }
 
   /** The last heartbeat of each recent term, latest first. */

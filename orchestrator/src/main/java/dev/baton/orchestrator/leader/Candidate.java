@@ -24,6 +24,7 @@ public final class Candidate implements AutoCloseable {
   private static final long LOOK_MILLIS = 250;
   private static final long URGENT_LOOK_MILLIS = 50;
   private static final long AFTER_FAILURE_MILLIS = 200;
+  private static final long STOP_MILLIS = 2_000;
 
   private final HostConfig config;
   private final Zoo zoo;
@@ -149,6 +150,6 @@ public final class Candidate implements AutoCloseable {
   @Override
   public void close() {
     thread.interrupt();
-    Threads.join(thread, CHECK_MILLIS);
+    Threads.join(thread, STOP_MILLIS);
   }
 }

@@ -19,12 +19,12 @@ import dev.baton.policies.observed.Sight;
 import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.recorded.RecordMark;
 import dev.baton.policies.value.NodeName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,8 +52,8 @@ final class Tenure implements AutoCloseable {
   private final long offset = System.currentTimeMillis() - Threads.uptime();
 
   private final long since = now();
+  private final List<Reason> unsaid = new ArrayList<>();
   private String lastSaid = "";
-  private @Nullable Reason written;
 
   Tenure(
       HostConfig config,
@@ -85,21 +85,19 @@ final class Tenure implements AutoCloseable {
       dispatcher.attend(world);
       Decision decision = Leadership.decide(world);
       if (decision instanceof Decision.Amend amend) {
-        sayWhatWasWritten();
         mandate.amend(amend.next(), amend.ended());
-        written = decision.reason();
+        unsaid.add(decision.reason());
         if (amend.ended() != null) {
           new ClusterStore(zoo).pruneHistory(HISTORY_KEPT);
         }
       } else if (decision instanceof Decision.Act act) {
         servers.send(world, act);
-        sayWhatWasWritten();
-        say(decision.reason());
+        unsaid.add(decision.reason());
+        speak();
         boolean idle = act.reason().kind() == Reason.Kind.IDLE;
         wake.await(idle ? IDLE_TICK_MILLIS : BUSY_TICK_MILLIS);
       } else {
-        sayWhatWasWritten();
-        say(decision.reason());
+        unsaid.add(decision.reason());
         return true;
       }
     }
@@ -134,11 +132,9 @@ final class Tenure implements AutoCloseable {
   }
 
   /** Logged late, so that the orders which follow a write do not wait for the log. */
-  private void sayWhatWasWritten() {
-    if (written != null) {
-      say(written);
-      written = null;
-    }
+  private void speak() {
+    unsaid.forEach(this::say);
+    unsaid.clear();
   }
 
   private void say(Reason reason) {
@@ -162,6 +158,6 @@ final class Tenure implements AutoCloseable {
   public void close() {
     dispatcher.close();
     servers.close();
-    sayWhatWasWritten();
+    speak();
   }
 }

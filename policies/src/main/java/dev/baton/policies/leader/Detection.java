@@ -94,8 +94,7 @@ final class Detection {
 
   /** This leadership has had no answer from it, for as long as makes a host silent. */
   static boolean neverAnswered(World world, NodeName node) {
-    return world.snapshot(node) == null
-        && !world.observation(node).unreachable()
+    return world.isUnread(node)
         && world.now() - world.leadingSince() >= world.settings().millis(Setting.HOST_SILENCE);
   }
 
@@ -108,7 +107,7 @@ final class Detection {
         continue;
       }
       Snapshot snapshot = world.snapshot(node);
-      if (snapshot == null && !world.observation(node).unreachable()) {
+      if (world.isUnread(node)) {
         // A new leader has yet to read it, and it may well be receiving.
         starve &= neverAnswered(world, node);
       } else if (snapshot != null && snapshot.receivesFrom(world.member(world.primary()))) {

@@ -71,7 +71,7 @@ final class Switchover {
     if (world.paused()) {
       return abort(cycle, operation, "the cluster was paused");
     }
-    if (world.members().keySet().stream().anyMatch(node -> unread(world, node))) {
+    if (world.members().keySet().stream().anyMatch(world::isUnread)) {
       return cycle.act(Reason.waiting("reading the servers"));
     }
     String objection = Preflight.objection(world, candidate);
@@ -93,10 +93,6 @@ final class Switchover {
     return operation.phase() == Phase.CATCH_UP
         ? catchUp(cycle, operation)
         : prepare(cycle, operation);
-  }
-
-  private static boolean unread(World world, NodeName node) {
-    return world.snapshot(node) == null && !world.observation(node).unreachable();
   }
 
   private static Decision catchUp(Cycle cycle, Operation operation) {

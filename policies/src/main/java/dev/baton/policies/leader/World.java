@@ -86,6 +86,11 @@ public record World(
     return observation(node).snapshot();
   }
 
+  /** This leadership has neither an answer from it nor a failure yet. */
+  boolean isUnread(NodeName node) {
+    return snapshot(node) == null && !observation(node).unreachable();
+  }
+
   /** A snapshot that no order of this leadership is outdating. */
   public @Nullable Snapshot settled(NodeName node) {
     return observation(node).settledSince(0);

@@ -39,14 +39,18 @@ class SecurityIT {
 
   @TempDir Path keys;
   private Sandbox sandbox;
+  private Process zooKeeper;
 
   @Test
   void tlsIsTurnedOnAndEverySecretRotatedWhileWritesGoOn() throws IOException {
     Authority authority = new Authority(keys, "authority");
     Path identity = authority.issue("loopback", "IP:127.0.0.1");
     int port = Site.freePort();
-    Process zooKeeper = startZooKeeper(port, identity, authority);
-    try (Sandbox made = new Sandbox(Site.LOOPBACK + ":" + port)) {
+    configureZooKeeper(port, identity, authority);
+    startZooKeeper();
+    // Named twice, so that the daemons choose a member as they do in an ensemble.
+    String member = Site.LOOPBACK + ":" + port;
+    try (Sandbox made = new Sandbox(member + "," + member)) {
       sandbox = made;
       for (Site site : Site.loopback(3)) {
         Host host = sandbox.add(site, Releases.underTest());
@@ -108,6 +112,9 @@ class SecurityIT {
           .containsEntry("Source_SSL_Verify_Server_Cert", "Yes")
           .containsEntry("Source_SSL_CA_File", ca);
     }
+    Processes.kill(zooKeeper);
+    startZooKeeper();
+    sandbox.awaitHealthy();
     assertThat(ledger.awaitWrite()).isEqualTo("db2");
     db2.mysqld().kill();
     eventually(() -> assertThat(ledger.awaitWrite()).isNotEqualTo("db2"));
@@ -173,29 +180,32 @@ class SecurityIT {
         .close();
   }
 
-  private Process startZooKeeper(int port, Path identity, Authority authority) throws IOException {
-    Path file =
-        Files.write(
-            keys.resolve("zoo.cfg"),
-            List.of(
-                "tickTime=500",
-                "dataDir=" + keys.resolve("zookeeper"),
-                "preAllocSize=1024",
-                "admin.enableServer=false",
-                "secureClientPortAddress=" + Site.LOOPBACK,
-                "secureClientPort=" + port,
-                "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
-                "ssl.keyStore.location=" + identity,
-                "ssl.trustStore.type=PEM",
-                "ssl.trustStore.location=" + authority.certificate()));
-    return Processes.start(
-        new ProcessBuilder(
-            System.getProperty("java.home") + "/bin/java",
-            "-XX:TieredStopAtLevel=1",
-            "-cp",
-            System.getProperty("java.class.path"),
-            ZooKeeperServerMain.class.getName(),
-            file.toString()),
-        keys.resolve("zookeeper.log"));
+  private void configureZooKeeper(int port, Path identity, Authority authority) throws IOException {
+    Files.write(
+        keys.resolve("zoo.cfg"),
+        List.of(
+            "tickTime=500",
+            "dataDir=" + keys.resolve("zookeeper"),
+            "preAllocSize=1024",
+            "admin.enableServer=false",
+            "secureClientPortAddress=" + Site.LOOPBACK,
+            "secureClientPort=" + port,
+            "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
+            "ssl.keyStore.location=" + identity,
+            "ssl.trustStore.type=PEM",
+            "ssl.trustStore.location=" + authority.certificate()));
+  }
+
+  private void startZooKeeper() {
+    zooKeeper =
+        Processes.start(
+            new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                ZooKeeperServerMain.class.getName(),
+                keys.resolve("zoo.cfg").toString()),
+            keys.resolve("zookeeper.log"));
   }
 }

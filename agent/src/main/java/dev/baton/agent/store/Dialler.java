@@ -30,9 +30,10 @@ final class Dialler implements HostProvider {
   private static final long STEP_MILLIS = 25;
   private static final long LONGEST_PAUSE_MILLIS = 250;
 
-  /**
-   * Outlasts an ordinary election. Any longer, a member without a quorum would cost the session.
-   */
+  /** Linux repeats a lost SYN only after a second, and by then the session may be over. */
+  private static final int PROBES_EACH = 4;
+
+  /** Outlasts an ordinary election. */
   private static final long LOYAL_MILLIS = 700;
 
   private static final class Peer {
@@ -64,23 +65,24 @@ final class Dialler implements HostProvider {
     // A member that lets clients in and then stalls them must not get a fresh start each time.
     if (connectedAt != null && now - connectedAt > sessionMillis) {
       peers.forEach(peer -> peer.attempts = 0);
-      loyalUntil = now + LOYAL_MILLIS;
+      // Any longer, a member without a quorum would cost the session.
+      loyalUntil = now + Math.min(LOYAL_MILLIS, sessionMillis / 5);
     }
     connectedAt = null;
     peers.sort(
-        Comparator.<Peer, Integer>comparing(
-                peer -> peer.local && now < loyalUntil ? 0 : peer.attempts)
-            .thenComparing(peer -> !peer.local));
+        Comparator.<Peer>comparingInt(peer -> peer.attempts).thenComparing(peer -> !peer.local));
     int attempts = peers.stream().mapToInt(peer -> peer.attempts).sum();
     Map.Entry<Peer, InetSocketAddress> answer =
         wasConnected || attempts > 0
             ? firstToAnswer(Math.min(LONGEST_PAUSE_MILLIS, STEP_MILLIS * attempts))
             : null;
-    if (answer == null) {
-      peers.get(0).attempts++;
-      return peers.get(0).name.next(0);
+    Peer chosen = answer == null ? peers.get(0) : answer.getKey();
+    if (!chosen.local || now >= loyalUntil) {
+      chosen.attempts++;
     }
-    answer.getKey().attempts++;
+    if (answer == null) {
+      return chosen.name.next(0);
+    }
     if (wasConnected) {
       // The client would next sleep for up to a second, and has no option against it.
       Thread.currentThread().interrupt();
@@ -95,8 +97,11 @@ final class Dialler implements HostProvider {
     List<Callable<Map.Entry<Peer, InetSocketAddress>>> probes = new ArrayList<>();
     long first = pause + ThreadLocalRandom.current().nextLong(STEP_MILLIS);
     for (Peer peer : peers) {
-      long delay = first + probes.size() * (STEP_MILLIS + pause);
-      probes.add(() -> Map.entry(peer, probe(peer, delay)));
+      for (long i = 0; i < PROBES_EACH; i++) {
+        long delay = first + i * PROBE_MILLIS / PROBES_EACH;
+        probes.add(() -> Map.entry(peer, probe(peer, delay)));
+      }
+      first += STEP_MILLIS + pause;
     }
     ExecutorService threads = Executors.newCachedThreadPool(Threads.named("dial"));
     try {
@@ -121,10 +126,12 @@ final class Dialler implements HostProvider {
     }
   }
 
+  /** Debian gives a host's own name 127.0.1.1, which no interface lists. */
   private static boolean isLocal(InetSocketAddress address) {
     try {
       return !address.isUnresolved()
-          && NetworkInterface.getByInetAddress(address.getAddress()) != null;
+          && (address.getAddress().isLoopbackAddress()
+              || NetworkInterface.getByInetAddress(address.getAddress()) != null);
     } catch (SocketException unknown) {
       return false;
     }

@@ -23,6 +23,7 @@ import org.apache.zookeeper.server.quorum.QuorumPeerMain;
  * Three ZooKeeper servers, each a process with an address of its own, timed as the playbooks do it.
  */
 final class Ensemble implements AutoCloseable {
+  static final int QUORUM_PORT = 2888;
   private static final int PORT = 2181;
 
   private final Path directory = Unchecked.get(() -> Files.createTempDirectory("zookeeper-"));
@@ -155,7 +156,9 @@ final class Ensemble implements AutoCloseable {
                   "commitProcessor.numWorkerThreads=0",
                   "nio.numWorkerThreads=0",
                   "admin.enableServer=false"));
-      peers.forEach(peer -> lines.add("server." + peer.id + "=" + peer.address + ":2888:3888"));
+      peers.forEach(
+          peer ->
+              lines.add("server." + peer.id + "=" + peer.address + ":" + QUORUM_PORT + ":3888"));
       Files.write(home.resolve("zoo.cfg"), lines);
     }
 

@@ -137,6 +137,11 @@ final class Network implements AutoCloseable {
     add("ip saddr " + parts[0] + " tcp sport " + parts[1] + " drop");
   }
 
+  /** Drops what this host sends to that port of any other. */
+  void block(Host host, int port) {
+    add("ip saddr " + host.site().address() + " tcp dport " + port + " drop");
+  }
+
   /** Exempts the connection of one {@code address:port} from the faults that follow. */
   void spare(String endpoint) {
     String[] parts = endpoint.split(":", 2);

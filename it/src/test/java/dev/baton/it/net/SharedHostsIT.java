@@ -6,6 +6,7 @@ import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Processes;
 import dev.baton.orchestrator.sandbox.Waiting;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -32,12 +33,21 @@ class SharedHostsIT {
 
   @Test
   void aDaemonLeavesItsHostsMemberWhenThatFreezes() {
+    assertLeavesOwnMember((arena, host) -> arena.ensemble.signalOn(host.site(), "STOP"));
+  }
+
+  @Test
+  void aDaemonLeavesItsHostsMemberWhenThatHasNoQuorum() {
+    assertLeavesOwnMember((arena, host) -> arena.network.block(host, Ensemble.QUORUM_PORT));
+  }
+
+  private static void assertLeavesOwnMember(BiConsumer<Arena, Host> fault) {
     try (Arena arena = new Arena(Hardship.ZOOKEEPER_TOO.plan)) {
       BatonContender baton = new BatonContender();
       baton.start(arena);
       Host host = arena.hosts().get(1);
 
-      arena.ensemble.signalOn(host.site(), "STOP");
+      fault.accept(arena, host);
 
       Waiting.until("it has left", () -> !membersUsedBy(host).contains(host.site().address()));
       long left = System.currentTimeMillis();

@@ -94,16 +94,12 @@ final class Heartbeat implements AutoCloseable {
   }
 
   void round() throws InterruptedException {
+    if (reign() == null) {
+      standBy();
+      return;
+    }
     try {
-      if (reign() == null) {
-        // Kept open, so that a promotion pays for no login.
-        line.run(IDLE_MILLIS, Session::ping);
-        for (boolean woken = true; woken && reign() == null; ) {
-          woken = recordChanged.await(IDLE_MILLIS);
-        }
-      } else {
-        line.run(PATIENCE_MILLIS, this::beatForAWhile);
-      }
+      line.run(PATIENCE_MILLIS, this::beatForAWhile);
     } catch (SQLException error) {
       if (Errors.isFromServer(error)) {
         Thread.sleep(INTERVAL_MILLIS);
@@ -111,6 +107,20 @@ final class Heartbeat implements AutoCloseable {
       }
       server.failed(error);
       Thread.sleep(server.ending() == null ? INTERVAL_MILLIS / 10 : INTERVAL_MILLIS * 5);
+    }
+  }
+
+  /** Keeps the connection open, so that a promotion pays for no login. */
+  private void standBy() throws InterruptedException {
+    try {
+      line.run(IDLE_MILLIS, Session::ping);
+    } catch (SQLException noNews) {
+      // The connection may have died with an earlier run, which says nothing of the present one.
+      recordChanged.await(INTERVAL_MILLIS * 5);
+      return;
+    }
+    for (boolean woken = true; woken && reign() == null; ) {
+      woken = recordChanged.await(IDLE_MILLIS);
     }
   }
 

@@ -28,7 +28,9 @@ final class Mysqld {
 
   private final ServerFiles files;
   private final long pid;
-  private @Nullable Ending ending;
+
+  /** Read with no lock, since a look at a dead server's files may hang. */
+  private volatile @Nullable Ending ending;
 
   /** Fails if this host's agent cannot see the process or read its logs. */
   Mysqld(ServerFiles files) throws IOException {
@@ -44,7 +46,7 @@ final class Mysqld {
     return files.incarnation();
   }
 
-  synchronized @Nullable Ending ending() {
+  @Nullable Ending ending() {
     return ending;
   }
 

@@ -3,6 +3,7 @@ package dev.baton.agent.mysql;
 import dev.baton.policies.observed.Survey;
 import dev.baton.policies.recorded.ScheduledEvent;
 import java.sql.SQLException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -34,45 +35,42 @@ final class Surveys {
 
   /** {@code status} has the semi-sync counters of a moment ago. */
   static Survey read(Session session, boolean writable, Row status) throws SQLException {
-    List<List<Row>> results =
-        session.batch(
-            "SELECT login FROM baton.logins; "
-                + "SELECT USER AS user FROM information_schema.PROCESSLIST"
-                + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
-                + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
-                + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
-                + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "
-                + Survey.TERMS
-                + (writable ? "; " + OBSTACLES : ""));
+    // Counted on both sides of the list, so that an acker that comes or goes is no stranger.
+    String clients = session.dialect().sourceStatus("clients");
+    long acking = status.number(clients);
+    Iterator<List<Row>> results =
+        session
+            .batch(
+                "SELECT login FROM baton.logins; SELECT USER AS user FROM information_schema.PROCESSLIST"
+                    + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
+                    + (acking > 0 ? "SHOW GLOBAL STATUS LIKE '" + clients + "'; " : "")
+                    + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
+                    + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
+                    + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "
+                    + Survey.TERMS
+                    + (writable ? "; " + OBSTACLES : ""))
+            .iterator();
+    List<String> logins = column(results.next(), "login");
+    List<String> readers = column(results.next(), "user");
+    if (acking > 0) {
+      acking = Math.min(acking, Row.ofStatus(results.next()).number(clients));
+    }
+    List<Row> events = results.next();
+    List<Row> xa = results.next();
     Map<Long, Long> beats = new TreeMap<>();
-    results.get(4).forEach(row -> beats.put(row.number("term"), row.number("beats")));
+    results.next().forEach(row -> beats.put(row.number("term"), row.number("beats")));
+    List<Row> obstacles = writable ? results.next() : List.of();
     return new Survey(
-        new TreeSet<>(column(results.get(0), "login")),
-        column(results.get(1), "user"),
-        ackingReaders(session, status),
-        results.get(2).stream()
-            .map(row -> new ScheduledEvent(row.text("db"), row.text("name")))
-            .toList(),
-        writable
-            ? results.get(5).stream().limit(MOST_LISTED).map(Surveys::obstacle).toList()
-            : List.of(),
-        results.get(3).stream()
+        new TreeSet<>(logins),
+        readers,
+        (int) acking,
+        events.stream().map(row -> new ScheduledEvent(row.text("db"), row.text("name"))).toList(),
+        obstacles.stream().limit(MOST_LISTED).map(Surveys::obstacle).toList(),
+        xa.stream()
             .limit(MOST_LISTED)
             .map(row -> row.text("data").replaceAll("[^ -~]", "?"))
             .toList(),
         beats);
-  }
-
-  /** Counted on both sides of the list, so that an acker that comes or goes is no stranger. */
-  private static int ackingReaders(Session session, Row earlier) throws SQLException {
-    String clients = session.dialect().sourceStatus("clients");
-    long before = earlier.number(clients);
-    // The server adds up every session's counters for this, so a replica is spared it.
-    if (before == 0) {
-      return 0;
-    }
-    Row later = Row.ofStatus(session.rows("SHOW GLOBAL STATUS LIKE ?", clients));
-    return (int) Math.min(before, later.number(clients));
   }
 
   private static List<String> column(List<Row> rows, String name) {

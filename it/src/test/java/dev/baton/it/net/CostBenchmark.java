@@ -119,6 +119,7 @@ class CostBenchmark {
           watcher.askForSwitchover(watcher.replicas().get(switchovers++ % 2));
           Waiting.until(
               "a new term", () -> watcher.term() > term && watcher.record().operation() == null);
+          watcher.withdrawRequests();
           baton.awaitRest();
         }
         System.out.printf(

@@ -98,6 +98,11 @@ final class Watcher implements AutoCloseable {
             Request.Kind.SWITCHOVER, term(), new NodeName(to.name()), mirror.view().settings()));
   }
 
+  /** A request that stayed queued would pass for growth in every daemon's mirror. */
+  void withdrawRequests() {
+    mirror.view().requests().keySet().forEach(store::withdraw);
+  }
+
   /** Completes as soon as an operation is recorded in this phase or beyond it. */
   CompletableFuture<Void> whenPassed(Operation.Phase phase) {
     CompletableFuture<Void> passed = new CompletableFuture<>();

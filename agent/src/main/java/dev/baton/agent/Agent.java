@@ -141,6 +141,7 @@ public final class Agent implements AutoCloseable {
     rewinder.wake();
     heartbeat.wake();
     deathWatch.wake();
+    lookout.wake();
     reread.raise();
   }
 

@@ -28,6 +28,7 @@ import org.slf4j.LoggerFactory;
 final class Guard implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Guard.class);
   private static final long TICK_MILLIS = 100;
+  private static final long REPLICA_TICK_MILLIS = 500;
   private static final long READ_MILLIS = 2_000;
   private static final long FENCE_MILLIS = 5_000;
 
@@ -44,6 +45,7 @@ final class Guard implements AutoCloseable {
   private long storeSeenAt = Threads.uptime();
   private long peerSeenAt = storeSeenAt;
   private long safeAt = storeSeenAt;
+  private long tickMillis = TICK_MILLIS;
   private boolean fenced;
   private long lockSession;
   private @Nullable Line pendingLock;
@@ -77,7 +79,7 @@ final class Guard implements AutoCloseable {
   }
 
   void round() throws InterruptedException {
-    Thread.sleep(TICK_MILLIS);
+    Thread.sleep(tickMillis);
     commits.look();
     long now = Threads.uptime();
     if (zoo.isConnected()) {
@@ -87,6 +89,8 @@ final class Guard implements AutoCloseable {
     View view = mirror.view();
     ClusterRecord record = view.record();
     boolean superseded = record != null && SelfFence.isSuperseded(config.node(), record);
+    boolean reigns = record != null && record.primary().equals(config.node());
+    tickMillis = reigns || superseded ? TICK_MILLIS : REPLICA_TICK_MILLIS;
     if (!superseded || view.isPaused()) {
       safeAt = now;
       fenced = false;
@@ -99,10 +103,7 @@ final class Guard implements AutoCloseable {
       return;
     }
     Snapshot last = server.reading().snapshot();
-    if (record.primary().equals(config.node())
-        && last != null
-        && last.open()
-        && isIsolated(view, record, now)) {
+    if (reigns && last != null && last.open() && isIsolated(view, record, now)) {
       fence("it has neither ZooKeeper nor its replicas");
       return;
     }

@@ -24,6 +24,7 @@ final class Heartbeat implements AutoCloseable {
   private static final long PATIENCE_MILLIS = 3_600_000;
 
   private static final long IDLE_MILLIS = 10_000;
+  private static final long BACK_OFF_MILLIS = 500;
 
   private static final int MOST_NUDGES = 16;
   private static final int BEATS_PER_CALL = 50;
@@ -106,7 +107,7 @@ final class Heartbeat implements AutoCloseable {
         return;
       }
       server.failed(error);
-      Thread.sleep(server.ending() == null ? INTERVAL_MILLIS / 10 : INTERVAL_MILLIS * 5);
+      Thread.sleep(server.ending() == null ? INTERVAL_MILLIS / 10 : BACK_OFF_MILLIS);
     }
   }
 
@@ -116,7 +117,7 @@ final class Heartbeat implements AutoCloseable {
       line.run(IDLE_MILLIS, Session::ping);
     } catch (SQLException noNews) {
       // The connection may have died with an earlier run, which says nothing of the present one.
-      recordChanged.await(INTERVAL_MILLIS * 5);
+      recordChanged.await(BACK_OFF_MILLIS);
       return;
     }
     for (boolean woken = true; woken && reign() == null; ) {

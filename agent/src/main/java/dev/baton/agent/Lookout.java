@@ -24,11 +24,13 @@ final class Lookout implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Lookout.class);
   private static final long READ_MILLIS = 500;
   private static final long CONNECT_MILLIS = 2_000;
+  private static final long IDLE_MILLIS = 1_000;
 
   private final HostConfig config;
   private final Mirror mirror;
   private final Signal changed;
   private final Line local;
+  private final Signal recordChanged = new Signal();
   private volatile @Nullable PrimaryProbe probe;
   private volatile @Nullable Line primary;
 
@@ -37,6 +39,10 @@ final class Lookout implements AutoCloseable {
     this.mirror = mirror;
     this.changed = changed;
     this.local = new Line("progress", Endpoint.of(config, config.member()));
+  }
+
+  void wake() {
+    recordChanged.raise();
   }
 
   Sight sight(long term) {
@@ -48,26 +54,29 @@ final class Lookout implements AutoCloseable {
     View view = mirror.view();
     ClusterRecord record = view.record();
     PrimaryProbe current = probe;
-    long wait = SilenceMeter.TICK_MILLIS;
     if (record != null && current != null && current.term() == record.reign().term()) {
       Sight before = current.sight();
-      wait = current.tick(view.settings());
+      long wait = current.tick(view.settings());
       if (current.sight() != before) {
         changed.raise();
         if (current.sight().isLost() || before.isLost()) {
           LOG.warn("the primary {} looks {}", record.primary(), Spelling.of(current.sight()));
         }
       }
+      Thread.sleep(wait);
+    } else if (record != null && record.primary().equals(config.node())) {
+      stopProbing();
+      recordChanged.await(IDLE_MILLIS);
     } else {
       // The first login waits for the next tick, which keeps it out of the pause.
       aimAt(record, view);
+      Thread.sleep(SilenceMeter.TICK_MILLIS);
     }
-    Thread.sleep(wait);
   }
 
   private void aimAt(@Nullable ClusterRecord record, View view) {
     stopProbing();
-    if (record == null || record.primary().equals(config.node())) {
+    if (record == null) {
       return;
     }
     Member member = view.members().get(record.primary());

@@ -28,6 +28,8 @@ public final class Line implements AutoCloseable {
 
   static {
     DEADLINES.setRemoveOnCancelPolicy(true);
+    // The timer's thread wakes for each deadline that is the earliest. Behind this one, few are.
+    Future<?> unused = DEADLINES.scheduleWithFixedDelay(() -> {}, 0, 1, TimeUnit.SECONDS);
   }
 
   /** Repeating a denied login gains nothing, and can get the account locked or delayed. */

@@ -38,12 +38,13 @@ final class Surveys {
     // Counted on both sides of the list, so that an acker that comes or goes is no stranger.
     String clients = session.dialect().sourceStatus("clients");
     long acking = status.number(clients);
+    boolean recount = acking > 0;
     Iterator<List<Row>> results =
         session
             .batch(
                 "SELECT login FROM baton.logins; SELECT USER AS user FROM information_schema.PROCESSLIST"
                     + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
-                    + (acking > 0 ? "SHOW GLOBAL STATUS LIKE '" + clients + "'; " : "")
+                    + (recount ? "SHOW GLOBAL STATUS LIKE '" + clients + "'; " : "")
                     + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
                     + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
                     + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "
@@ -52,7 +53,7 @@ final class Surveys {
             .iterator();
     List<String> logins = column(results.next(), "login");
     List<String> readers = column(results.next(), "user");
-    if (acking > 0) {
+    if (recount) {
       acking = Math.min(acking, Row.ofStatus(results.next()).number(clients));
     }
     List<Row> events = results.next();

@@ -7,11 +7,10 @@ import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.spi.ContextAwareBase;
-import org.slf4j.ILoggerFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Baton's own log lines, on standard error. In code, as parsing XML would slow every command. */
+/** The daemon's own log lines, on standard error. */
 public final class Logging extends ContextAwareBase implements Configurator {
   private static final String OWN = "dev.baton";
 
@@ -33,12 +32,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 
-  /** Returns once logging is set up. SLF4J alone would not wait for another thread that does it. */
-  static synchronized ILoggerFactory start() {
-    return LoggerFactory.getILoggerFactory();
-  }
-
   static void setVerbose(boolean verbose) {
-    ((LoggerContext) start()).getLogger(OWN).setLevel(verbose ? Level.DEBUG : Level.INFO);
+    ((LoggerContext) LoggerFactory.getILoggerFactory())
+        .getLogger(OWN)
+        .setLevel(verbose ? Level.DEBUG : Level.INFO);
   }
 }

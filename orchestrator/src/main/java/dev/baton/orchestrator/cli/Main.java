@@ -1,6 +1,7 @@
 package dev.baton.orchestrator.cli;
 
 import dev.baton.agent.Failure;
+import dev.baton.agent.Threads;
 import dev.baton.agent.store.View;
 import dev.baton.policies.recorded.Policy;
 import dev.baton.policies.value.Durations;
@@ -9,6 +10,7 @@ import dev.baton.policies.value.Spelling;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import org.slf4j.helpers.NOP_FallbackServiceProvider;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -62,27 +64,26 @@ public final class Main {
   }
 
   public static void main(String[] args) {
-    // Not through Threads, whose logger would set logging up on this thread.
-    Thread preparing = new Thread(Main::prepare, "prepare");
-    preparing.setDaemon(true);
-    preparing.start();
+    if (named(args).stream().anyMatch(command -> !command.equals(DaemonCommand.class))) {
+      // Only the daemon logs, and setting a logger up would slow every other command.
+      System.setProperty("slf4j.provider", NOP_FallbackServiceProvider.class.getName());
+      System.setProperty("slf4j.internal.verbosity", "WARN");
+      // Takes as long as reading the arguments and reaching ZooKeeper, and needs neither.
+      Threads.named("prepare").newThread(View::prepare).start();
+    }
     System.exit(run(args));
-  }
-
-  /** Takes as long as reading the arguments and reaching ZooKeeper, and needs neither. */
-  private static void prepare() {
-    Logging.start();
-    View.prepare();
   }
 
   static int run(String... args) {
     // Describing every command to the parser takes a quarter of a second.
-    List<Class<?>> named =
-        COMMANDS.stream()
-            .filter(
-                type -> args.length > 0 && type.getAnnotation(Command.class).name().equals(args[0]))
-            .toList();
+    List<Class<?>> named = named(args);
     return commandLine(named.isEmpty() ? COMMANDS : named).execute(args);
+  }
+
+  private static List<Class<?>> named(String... args) {
+    return COMMANDS.stream()
+        .filter(type -> args.length > 0 && type.getAnnotation(Command.class).name().equals(args[0]))
+        .toList();
   }
 
   static CommandLine commandLine() {
@@ -99,11 +100,6 @@ public final class Main {
         .registerConverter(Policy.class, checked(text -> Spelling.parse(Policy.class, text)))
         .registerConverter(
             Duration.class, checked(text -> Duration.ofMillis(Durations.parseMillis(text))))
-        .setExecutionStrategy(
-            parsed -> {
-              Logging.start();
-              return new CommandLine.RunLast().execute(parsed);
-            })
         .setParameterExceptionHandler((error, unused) -> misused(error))
         .setExecutionExceptionHandler((error, command, parsed) -> failed(error));
   }

@@ -1,6 +1,7 @@
 package dev.baton.orchestrator.cli;
 
 import dev.baton.agent.Agent;
+import dev.baton.agent.store.View;
 import dev.baton.orchestrator.Overview;
 import dev.baton.orchestrator.Status;
 import dev.baton.orchestrator.leader.Rehearsal;
@@ -26,6 +27,7 @@ final class Training {
     PrintStream silence = new PrintStream(OutputStream.nullOutputStream());
     System.setOut(silence);
     System.setErr(silence);
+    View.prepare();
     Rehearsal.play();
     Status status = Status.of("c", new Overview(Rehearsal.atRest(), null, Map.of()));
     StatusPage.print(status);

@@ -35,7 +35,7 @@ final class Tenure implements AutoCloseable {
   /** Events drive the loop; the tick only lets time-outs and routine readings come due. */
   private static final long BUSY_TICK_MILLIS = 25;
 
-  private static final long IDLE_TICK_MILLIS = 250;
+  private static final long IDLE_TICK_MILLIS = 500;
   private static final int HISTORY_KEPT = 500;
 
   private final HostConfig config;

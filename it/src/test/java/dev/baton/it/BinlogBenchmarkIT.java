@@ -80,9 +80,9 @@ class BinlogBenchmarkIT {
   private static void rewindAndApply(Host host, int transactions) throws Exception {
     Mysqld mysqld = host.mysqld();
     mysqld.execute("CALL shop.writes(1)");
-    GtidSet kept = Rewinding.executed(mysqld);
+    GtidSet kept = Servers.executed(mysqld);
     mysqld.execute("CALL shop.writes(" + transactions + ")");
-    GtidSet executed = Rewinding.executed(mysqld);
+    GtidSet executed = Servers.executed(mysqld);
     String id = "after-" + kept.count();
     long began = System.nanoTime();
     assertThat(Rewinding.attempt(host, id, Tail.of(executed, executed.minus(kept)))).isNull();

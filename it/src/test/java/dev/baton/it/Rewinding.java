@@ -11,16 +11,11 @@ import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Mysqld;
 import dev.baton.policies.recorded.Rewind;
 import dev.baton.policies.recorded.Tail;
-import dev.baton.policies.value.GtidSet;
 import java.sql.SQLException;
 
 /** An agent's part in a rewind, on a server with no daemon. */
 final class Rewinding {
   private Rewinding() {}
-
-  static GtidSet executed(Mysqld mysqld) {
-    return GtidSet.parse(mysqld.value("SELECT @@global.gtid_executed"));
-  }
 
   /** Closes the server as the leader would, and opens it afterwards. Gives the refusal, if any. */
   static String attempt(Host host, String id, Tail tail) throws SQLException {

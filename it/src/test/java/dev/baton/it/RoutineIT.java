@@ -70,7 +70,8 @@ class RoutineIT extends ThreeHosts {
     assertThat(schema(successor)).contains("KEY `by``body` (`body`(20))");
     for (Host replica : cluster.except(successor)) {
       assertThat(schema(replica)).isEqualTo(schema(successor));
-      assertThat(executed(replica).minus(executed(successor))).isEqualTo(GtidSet.EMPTY);
+      assertThat(Servers.executed(replica.mysqld()).minus(Servers.executed(successor.mysqld())))
+          .isEqualTo(GtidSet.EMPTY);
     }
     assertThat(Servers.variable(primary, "event_scheduler")).isEqualTo(scheduler);
     assertEnded(roll(ADD), 0, "nothing: every member has");
@@ -97,7 +98,7 @@ class RoutineIT extends ThreeHosts {
   @Test
   void aPurgeKeepsWhatAnAbsentMemberNeeds() {
     rotate(cluster.hosts());
-    GtidSet rotated = executed(primary);
+    GtidSet rotated = Servers.executed(primary.mysqld());
     try (Zoo zoo = zoo()) {
       RoutineStore store = new RoutineStore(new ClusterStore(zoo));
       eventually(
@@ -157,10 +158,6 @@ class RoutineIT extends ThreeHosts {
         .get(0)
         .get("Create Table")
         .replaceFirst(" AUTO_INCREMENT=\\d+", "");
-  }
-
-  private static GtidSet executed(Host host) {
-    return GtidSet.parse(host.mysqld().value("SELECT @@global.gtid_executed"));
   }
 
   private static void rotate(List<Host> hosts) {

@@ -241,7 +241,7 @@ class SalvageIT {
   }
 
   private GtidSet executed() {
-    return Rewinding.executed(mysqld);
+    return Servers.executed(mysqld);
   }
 
   /** Each value's bytes; of a float, all its digits; of a document, also the types in it. */

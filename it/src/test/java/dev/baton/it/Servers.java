@@ -4,8 +4,10 @@ import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baton.orchestrator.sandbox.Host;
+import dev.baton.orchestrator.sandbox.Mysqld;
 import dev.baton.orchestrator.sandbox.Waiting;
 import dev.baton.policies.value.BinlogPosition;
+import dev.baton.policies.value.GtidSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -30,6 +32,11 @@ public final class Servers {
   /** How many commits this run of the server has completed with no acknowledgement. */
   static long uncopiedCommits(Host host) {
     return counter(host, "Rpl_semi_sync_%_no_tx");
+  }
+
+  /** On 5.7 the unqualified name is the session's set, which is empty. */
+  static GtidSet executed(Mysqld mysqld) {
+    return GtidSet.parse(mysqld.value("SELECT @@global.gtid_executed"));
   }
 
   static BinlogPosition endOfLog(Host host) {
@@ -80,16 +87,11 @@ public final class Servers {
                   () -> Long.parseLong(replica.mysqld().value(latest)) > now));
       return;
     }
-    // On 5.7 the unqualified name is the session's set, which is empty.
-    String executed = source.mysqld().value("SELECT @@global.gtid_executed");
+    GtidSet executed = executed(source.mysqld());
     for (Host replica : replicas) {
       Waiting.until(
           replica + " catches up with " + source,
-          () ->
-              replica
-                  .mysqld()
-                  .value("SELECT GTID_SUBSET(?, @@global.gtid_executed)", executed)
-                  .equals("1"));
+          () -> executed(replica.mysqld()).contains(executed));
     }
   }
 

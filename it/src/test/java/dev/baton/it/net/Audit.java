@@ -1,5 +1,6 @@
 package dev.baton.it.net;
 
+import dev.baton.it.Servers;
 import dev.baton.orchestrator.sandbox.Acknowledgements;
 import dev.baton.orchestrator.sandbox.Acknowledgements.Ack;
 import dev.baton.orchestrator.sandbox.Host;
@@ -27,15 +28,9 @@ final class Audit {
   void checkAll(Host primary, List<Host> replicas) {
     ledger.close();
     check(ledger.acknowledgements().all(), primary);
-    String executed = primary.mysqld().value("SELECT @@global.gtid_executed");
+    Servers.awaitReplicated(primary, replicas);
     String expected = checksum(primary);
     for (Host replica : replicas) {
-      if (!replica
-          .mysqld()
-          .value("SELECT WAIT_FOR_EXECUTED_GTID_SET(?, 50)", executed)
-          .equals("0")) {
-        throw new AssertionError(replica + " does not catch up with " + primary);
-      }
       if (!checksum(replica).equals(expected)) {
         throw new AssertionError("the checksums of " + replica + " and " + primary + " differ");
       }

@@ -3,6 +3,7 @@ package dev.baton.it.net;
 import dev.baton.orchestrator.sandbox.Acknowledgements;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
+import dev.baton.orchestrator.sandbox.Processes;
 import dev.baton.orchestrator.sandbox.Waiting;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -28,6 +29,8 @@ record Outage(double millis, int lost, int overlapping, Map<String, Double> step
     Host old = arena.sandbox.host(ledger.awaitWrite());
     // A collection in this JVM would pass for an outage.
     System.gc();
+    // So would a commit that waits while the new servers' files are written back.
+    Processes.run(new ProcessBuilder("sync"));
     // Anywhere in a tool's polling cycle.
     Lab.sleep(ThreadLocalRandom.current().nextLong(1_000, 2_000));
     long struck = System.nanoTime();

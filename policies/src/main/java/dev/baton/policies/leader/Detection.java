@@ -109,7 +109,7 @@ final class Detection {
       Snapshot snapshot = world.snapshot(node);
       if (world.isUnread(node)) {
         // A new leader has yet to read it, and it may well be receiving.
-        starve &= neverAnswered(world, node);
+        starve &= neverAnswered(world, node) || !unwatchedAckersSuffice(world);
       } else if (snapshot != null && snapshot.receivesFrom(world.member(world.primary()))) {
         cycle.watch(node);
         starve &=
@@ -117,5 +117,13 @@ final class Detection {
       }
     }
     return starve;
+  }
+
+  /** If not, no commit completes while the watched replicas starve, whatever the others receive. */
+  private static boolean unwatchedAckersSuffice(World world) {
+    return world.quorum().ackers().keySet().stream()
+            .filter(acker -> world.sight(acker) == null)
+            .count()
+        >= world.quorum().waitCount();
   }
 }

@@ -90,7 +90,7 @@ final class Guard implements AutoCloseable {
     ClusterRecord record = view.record();
     boolean superseded = record != null && SelfFence.isSuperseded(config.node(), record);
     boolean reigns = record != null && record.primary().equals(config.node());
-    tickMillis = reigns || superseded ? TICK_MILLIS : REPLICA_TICK_MILLIS;
+    tickMillis = record == null || reigns || superseded ? TICK_MILLIS : REPLICA_TICK_MILLIS;
     if (!superseded || view.isPaused()) {
       safeAt = now;
       fenced = false;

@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Tenure implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
 
-  /** Events drive the loop; the tick only lets time-outs and routine readings come due. */
+  /** Events drive the loop; the tick only lets time-outs come due. */
   private static final long BUSY_TICK_MILLIS = 25;
 
   private static final long IDLE_TICK_MILLIS = 500;
@@ -95,7 +95,8 @@ final class Tenure implements AutoCloseable {
         unsaid.add(decision.reason());
         speak();
         boolean idle = act.reason().kind() == Reason.Kind.IDLE;
-        wake.await(idle ? IDLE_TICK_MILLIS : BUSY_TICK_MILLIS);
+        // The extra tick lets readings that are due at about the same time share one wake-up.
+        wake.await(BUSY_TICK_MILLIS + (idle ? Math.min(act.dueMillis(), IDLE_TICK_MILLIS) : 0));
       } else {
         unsaid.add(decision.reason());
         return true;

@@ -85,14 +85,18 @@ final class Cycle {
 
   Decision act(Reason reason) {
     long routine = ROUTINE_MILLIS + (world.record().closesWrites() ? Operation.HUSH_MILLIS : 0);
+    long due = routine;
     for (NodeName node : world.members().keySet()) {
       Observation seen = world.observation(node);
       long interval = watched.contains(node) ? WATCH_MILLIS : routine;
-      if (seen.snapshot() == null || world.now() - seen.answeredAt() >= interval) {
+      long left = interval - (world.now() - seen.answeredAt());
+      if (seen.snapshot() == null || left <= 0) {
         order(node, Order.SURVEY);
+      } else {
+        due = Math.min(due, left);
       }
     }
-    return new Decision.Act(Sorted.copy(orders), write, reason);
+    return new Decision.Act(Sorted.copy(orders), write, due, reason);
   }
 
   private boolean ready(NodeName node) {

@@ -16,8 +16,12 @@ public sealed interface Decision {
   record Amend(ClusterRecord next, @Nullable HistoryEntry ended, Reason reason)
       implements Decision {}
 
-  /** Send these orders, and this write to the primary, and decide again on the next event. */
-  record Act(Map<NodeName, Order> orders, @Nullable Write write, Reason reason)
+  /**
+   * Send these orders, and this write to the primary, and decide again on the next event.
+   *
+   * @param dueMillis how long until the next reading is due, which no event announces
+   */
+  record Act(Map<NodeName, Order> orders, @Nullable Write write, long dueMillis, Reason reason)
       implements Decision {}
 
   /** Let another daemon lead. */

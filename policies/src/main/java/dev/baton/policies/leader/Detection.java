@@ -7,6 +7,7 @@ import dev.baton.policies.observed.Sight;
 import dev.baton.policies.observed.Snapshot;
 import dev.baton.policies.recorded.Diagnosis;
 import dev.baton.policies.recorded.Ending;
+import dev.baton.policies.recorded.Policy;
 import dev.baton.policies.recorded.Setting;
 import dev.baton.policies.value.NodeName;
 import java.util.Set;
@@ -109,7 +110,7 @@ final class Detection {
       Snapshot snapshot = world.snapshot(node);
       if (world.isUnread(node)) {
         // A new leader has yet to read it, and it may well be receiving.
-        starve &= neverAnswered(world, node) || !unwatchedAckersSuffice(world);
+        starve &= neverAnswered(world, node) || unwatchedCannotMatter(world);
       } else if (snapshot != null && snapshot.receivesFrom(world.member(world.primary()))) {
         cycle.watch(node);
         starve &=
@@ -119,11 +120,14 @@ final class Detection {
     return starve;
   }
 
-  /** If not, no commit completes while the watched replicas starve, whatever the others receive. */
-  private static boolean unwatchedAckersSuffice(World world) {
-    return world.quorum().ackers().keySet().stream()
-            .filter(acker -> world.sight(acker) == null)
-            .count()
-        >= world.quorum().waitCount();
+  /**
+   * They are too few to acknowledge a commit. Availability first still waits for them, since it may
+   * go ahead without a write that only they hold.
+   */
+  private static boolean unwatchedCannotMatter(World world) {
+    long unwatched =
+        world.quorum().ackers().keySet().stream().filter(node -> world.sight(node) == null).count();
+    return unwatched < world.quorum().waitCount()
+        && world.settings().policy() == Policy.RELIABILITY_FIRST;
   }
 }

@@ -11,6 +11,7 @@ import dev.baton.agent.store.Mirror;
 import dev.baton.agent.store.View;
 import dev.baton.agent.store.Zoo;
 import dev.baton.orchestrator.sandbox.Sandbox;
+import dev.baton.orchestrator.sandbox.Waiting;
 import dev.baton.policies.observed.Report;
 import dev.baton.policies.recorded.Member;
 import java.nio.file.Files;
@@ -29,10 +30,12 @@ import org.slf4j.LoggerFactory;
  * A process that gives an ensemble the load of many idle clusters. Each simulated agent has its own
  * session, mirror and place in an election, and repeats a real agent's report once a second.
  *
- * <p>Arguments: a real host's file, and the numbers of the first and last cluster.
+ * <p>Arguments: a real host's file, the numbers of the first and last cluster, and a file whose
+ * appearance starts the reports.
  */
 final class Crowd {
-  static final String READY = "all reporting";
+  static final String READY = "gathered";
+  static final String RATE = " reports a second";
   private static final AtomicLong REPORTS = new AtomicLong();
 
   private Crowd() {}
@@ -72,16 +75,17 @@ final class Crowd {
         agents.add(() -> round(store, mirror, election, member, report));
       }
     }
+    System.out.println(READY);
+    Waiting.until("the others have gathered", () -> Files.exists(Path.of(arguments[3])));
     for (Runnable agent : agents) {
       Future<?> unused =
           clock.scheduleWithFixedDelay(
               agent, ThreadLocalRandom.current().nextLong(1_000), 1_000, TimeUnit.MILLISECONDS);
     }
-    System.out.println(READY);
     while (true) {
       REPORTS.set(0);
       Thread.sleep(5_000);
-      System.out.println(REPORTS.get() / 5 + " reports a second");
+      System.out.println(REPORTS.get() / 5 + RATE);
     }
   }
 

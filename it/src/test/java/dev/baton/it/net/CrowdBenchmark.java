@@ -9,8 +9,10 @@ import dev.baton.orchestrator.sandbox.Waiting;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -23,42 +25,73 @@ class CrowdBenchmark {
   private static final int RUNS = Integer.getInteger("bench.runs", 3);
   private static final long WINDOW_MILLIS = 10_000;
 
+  /** Waking a thread costs Linux more, the more of them sleep in the same process. */
+  private static final int CLUSTERS_IN_A_PROCESS = 100;
+
   @Test
   void measure() {
     try (Arena arena = new Arena(Arena.Plan.USUAL)) {
       BatonContender baton = new BatonContender();
       baton.start(arena);
       for (String size : System.getProperty("bench.clusters", "0,50,200,500").split(",", -1)) {
-        Path log = arena.file("crowd-" + size + ".log");
-        Process crowd = arena.start(crowd(arena, size), log.getFileName().toString());
-        Waiting.until(
-            "the crowd has gathered",
-            () -> Unchecked.get(() -> Files.readString(log)).contains(Crowd.READY));
+        Map<Process, Path> crowd = gather(arena, Integer.parseInt(size));
         Duration before = arena.ensemble.processorTime();
         Lab.sleep(WINDOW_MILLIS);
         long busy = 100 * arena.ensemble.processorTime().minus(before).toMillis() / WINDOW_MILLIS;
+        long rate = crowd.values().stream().mapToLong(CrowdBenchmark::latestRate).sum();
         List<Outage> outages = Stream.generate(() -> crash(arena, baton)).limit(RUNS).toList();
-        List<String> said = Unchecked.get(() -> Files.readAllLines(log));
         System.out.printf(
             Locale.ROOT,
-            "%s clusters: %s, %d errors; the ensemble takes %d%% of a core; crash: median %.0f ms of %s%n",
+            "%s clusters: %d reports a second, %d errors; the ensemble takes %d%% of a core; crash: median %.0f ms of %s%n",
             size,
-            said.stream().filter(line -> line.endsWith("a second")).findFirst().orElseThrow(),
-            said.stream()
-                .filter(line -> !line.endsWith("a second") && !line.equals(Crowd.READY))
+            rate,
+            crowd.values().stream()
+                .flatMap(CrowdBenchmark::lines)
+                .filter(line -> !line.endsWith(Crowd.RATE) && !line.equals(Crowd.READY))
                 .count(),
             busy,
             Outage.median(outages.stream().mapToDouble(Outage::millis)),
             outages.stream().map(outage -> Math.round(outage.millis())).toList());
-        Processes.kill(crowd);
+        crowd.keySet().forEach(Processes::kill);
       }
     }
   }
 
+  /** Gives each process with its log. */
+  private static Map<Process, Path> gather(Arena arena, int clusters) {
+    Map<Process, Path> crowd = new HashMap<>();
+    Path start = arena.file("crowd-" + clusters + ".start");
+    for (int first = 1; first <= clusters; first += CLUSTERS_IN_A_PROCESS) {
+      String name = "crowd-" + clusters + "-" + first + ".log";
+      int last = Math.min(clusters, first + CLUSTERS_IN_A_PROCESS - 1);
+      crowd.put(arena.start(crowd(arena, first, last, start), name), arena.file(name));
+      Waiting.until(
+          "the crowd has gathered", () -> lines(arena.file(name)).anyMatch(Crowd.READY::equals));
+    }
+    Unchecked.run(() -> Files.createFile(start));
+    // Time for their code to be compiled.
+    Lab.sleep(2 * WINDOW_MILLIS);
+    return crowd;
+  }
+
+  private static long latestRate(Path log) {
+    return lines(log)
+        .filter(line -> line.endsWith(Crowd.RATE))
+        .mapToLong(line -> Long.parseLong(line.replace(Crowd.RATE, "")))
+        .reduce((earlier, later) -> later)
+        .orElseThrow();
+  }
+
+  private static Stream<String> lines(Path log) {
+    return Unchecked.get(() -> Files.readAllLines(log)).stream();
+  }
+
   /** Real agents would be on other machines, so these give way to the cluster that is measured. */
-  private static ProcessBuilder crowd(Arena arena, String size) {
+  private static ProcessBuilder crowd(Arena arena, int first, int last, Path start) {
     return new ProcessBuilder(
-        "nice",
+        "chrt",
+        "--idle",
+        "0",
         System.getProperty("java.home") + "/bin/java",
         "-XX:+UseSerialGC",
         "-XX:TieredStopAtLevel=1",
@@ -68,8 +101,9 @@ class CrowdBenchmark {
         System.getProperty("java.class.path"),
         Crowd.class.getName(),
         arena.hosts().get(0).configFile().toString(),
-        "1",
-        size);
+        "" + first,
+        "" + last,
+        start.toString());
   }
 
   private static Outage crash(Arena arena, BatonContender baton) {

@@ -113,15 +113,22 @@ final class Heartbeat implements AutoCloseable {
 
   /** Keeps the connection open, so that a promotion pays for no login. */
   private void standBy() throws InterruptedException {
+    boolean connected = ping();
+    while (reign() == null) {
+      boolean woken = recordChanged.await(connected ? IDLE_MILLIS : BACK_OFF_MILLIS);
+      if (!woken || reign() != null) {
+        connected = ping();
+      }
+    }
+  }
+
+  /** The connection may have died with an earlier run, which says nothing of the present one. */
+  private boolean ping() throws InterruptedException {
     try {
       line.run(IDLE_MILLIS, Session::ping);
+      return true;
     } catch (SQLException noNews) {
-      // The connection may have died with an earlier run, which says nothing of the present one.
-      recordChanged.await(BACK_OFF_MILLIS);
-      return;
-    }
-    for (boolean woken = true; woken && reign() == null; ) {
-      woken = recordChanged.await(IDLE_MILLIS);
+      return false;
     }
   }
 

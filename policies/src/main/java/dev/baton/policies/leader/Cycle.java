@@ -4,6 +4,7 @@ import dev.baton.policies.command.Command;
 import dev.baton.policies.command.Order;
 import dev.baton.policies.command.Write;
 import dev.baton.policies.observed.Observation;
+import dev.baton.policies.observed.Sight;
 import dev.baton.policies.observed.Snapshot;
 import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.recorded.Diagnosis;
@@ -85,7 +86,8 @@ final class Cycle {
 
   Decision act(Reason reason) {
     long routine = ROUTINE_MILLIS + (world.record().closesWrites() ? Operation.HUSH_MILLIS : 0);
-    long due = routine;
+    // No event tells when the last report that vouches for a doubted primary goes stale.
+    long due = Detection.sights(world).stream().anyMatch(Sight::isLost) ? WATCH_MILLIS : routine;
     for (NodeName node : world.members().keySet()) {
       Observation seen = world.observation(node);
       long interval = watched.contains(node) ? WATCH_MILLIS : routine;

@@ -19,7 +19,7 @@ public sealed interface Decision {
   /**
    * Send these orders, and this write to the primary, and decide again on the next event.
    *
-   * @param dueMillis how long until the next reading is due, which no event announces
+   * @param dueMillis how long until the next reading or look is due, which no event announces
    */
   record Act(Map<NodeName, Order> orders, @Nullable Write write, long dueMillis, Reason reason)
       implements Decision {}

@@ -100,6 +100,8 @@
               <environmentVariables>
                 <!-- Else it would be set to the stand-in's home, which would then run itself. -->
                 <JAVA_HOME>${java.home}</JAVA_HOME>
+                <!-- The stand-in installs this version, and is not given the tests' properties. -->
+                <NET_MYSQL>${baton.mysql}</NET_MYSQL>
               </environmentVariables>
             </configuration>
           </execution>

@@ -1,14 +1,16 @@
 package dev.baton.agent.store;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.baton.agent.Failure;
 import dev.baton.policies.value.GtidSet;
 import dev.baton.policies.value.NodeName;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.KeyDeserializer;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.ValueDeserializer;
@@ -40,7 +42,8 @@ public final class Json {
                       }))
           .build();
 
-  record Envelope(int format, Object data) {}
+  record Envelope<T>(
+      @JsonProperty(required = true) int format, @JsonProperty(required = true) @Nullable T data) {}
 
   private Json() {}
 
@@ -54,30 +57,50 @@ public final class Json {
   }
 
   static void prepare(Class<?> type) {
-    MAPPER.readerFor(type);
+    MAPPER.readerFor(envelopeOf(type));
+  }
+
+  private static JavaType envelopeOf(Class<?> type) {
+    return MAPPER.getTypeFactory().constructParametricType(Envelope.class, type);
   }
 
   public static byte[] encode(Object value) {
-    return MAPPER.writeValueAsBytes(new Envelope(FORMAT, value));
+    return MAPPER.writeValueAsBytes(new Envelope<>(FORMAT, value));
   }
 
   /** {@code where} names the stored thing in an error. */
   public static <T> T decode(byte[] bytes, Class<T> type, String where) {
     try {
-      JsonNode envelope = MAPPER.readTree(bytes);
-      int format = envelope.required("format").asInt();
-      if (format != FORMAT) {
-        throw Failure.failed(
-            where
-                + " has format "
-                + format
-                + " and this Baton reads format "
-                + FORMAT
-                + "; upgrade Baton on this host");
+      Envelope<T> envelope = open(bytes, type, where);
+      if (envelope == null || envelope.data() == null) {
+        throw new IllegalArgumentException("it has no data");
       }
-      return MAPPER.treeToValue(envelope.required("data"), type);
+      requireKnown(envelope.format(), where);
+      return envelope.data();
     } catch (JacksonException | IllegalArgumentException damaged) {
       throw Failure.failed(where + " is damaged: " + Failure.rootCause(damaged));
+    }
+  }
+
+  private static <T> @Nullable Envelope<T> open(byte[] bytes, Class<T> type, String where) {
+    try {
+      return MAPPER.readValue(bytes, envelopeOf(type));
+    } catch (JacksonException | IllegalArgumentException unfit) {
+      // The data of a later format need not fit this type.
+      requireKnown(MAPPER.readTree(bytes).required("format").asInt(), where);
+      throw unfit;
+    }
+  }
+
+  private static void requireKnown(int format, String where) {
+    if (format != FORMAT) {
+      throw Failure.failed(
+          where
+              + " has format "
+              + format
+              + " and this Baton reads format "
+              + FORMAT
+              + "; upgrade Baton on this host");
     }
   }
 

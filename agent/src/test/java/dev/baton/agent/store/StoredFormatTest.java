@@ -39,6 +39,13 @@ class StoredFormatTest {
     assertThatThrownBy(() -> decode("{\"format\": 2, \"data\": {}}"))
         .hasMessage(
             "the pause has format 2 and this Baton reads format 1; upgrade Baton on this host");
+    assertThatThrownBy(() -> decode("{\"data\": [], \"format\": 3}"))
+        .hasMessageStartingWith("the pause has format 3");
+    assertThatThrownBy(() -> decode("{\"format\": 1, \"data\": null}"))
+        .hasMessage("the pause is damaged: it has no data");
+    assertThatThrownBy(() -> decode("{\"data\": {}}"))
+        .hasMessageStartingWith("the pause is damaged");
+    assertThatThrownBy(() -> decode("null")).hasMessageStartingWith("the pause is damaged");
     assertThatThrownBy(() -> decode("{\"format\": 1, \"da"))
         .hasMessageStartingWith("the pause is damaged");
   }

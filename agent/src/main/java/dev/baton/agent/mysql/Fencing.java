@@ -119,7 +119,7 @@ public final class Fencing {
     List<List<Row>> xa =
         session.batch(
             "SET lock_wait_timeout = ?; SET GLOBAL super_read_only = ON; XA RECOVER;"
-                + " SHOW GLOBAL STATUS LIKE 'Com_xa_start'",
+                + Snapshots.counters("Com_xa_start"),
             (millis + 999) / 1_000);
     // XA PREPARE passes read-only mode too, so any session here may hold a write that can commit.
     if (!xa.get(0).isEmpty() || Row.ofStatus(xa.get(1)).number("Com_xa_start") > 0) {

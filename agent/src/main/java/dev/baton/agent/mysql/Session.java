@@ -87,6 +87,10 @@ public final class Session implements AutoCloseable {
     options.setProperty("useLocalSessionState", "true");
     options.setProperty("enableEscapeProcessing", "false");
     options.setProperty("processEscapeCodesForPrepStmts", "false");
+    options.setProperty("cachePrepStmts", "true");
+    // By default the driver asks the kernel how much has arrived before it reads.
+    options.setProperty("useReadAheadInput", "false");
+    options.setProperty("useUnbufferedInput", "false");
     options.setProperty("openTelemetry", "DISABLED");
     options.setProperty("connectionAttributes", "program_name:baton");
     options.setProperty(

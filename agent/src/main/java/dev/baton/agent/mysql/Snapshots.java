@@ -45,7 +45,11 @@ public final class Snapshots {
                 + " @@replica_exec_mode <> 'STRICT' OR @@sql_replica_skip_counter AS lenient, (SELECT "
                 + Heartbeats.WRITTEN
                 + " FROM baton.heartbeat WHERE slot = 0 ORDER BY term DESC LIMIT 1) AS beat;"
-                + " SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'; "
+                + counters(
+                    dialect.sourceStatus("status"),
+                    dialect.sourceStatus("clients"),
+                    dialect.ackStatus())
+                + "; "
                 + Channels.STATUS
                 + "; SELECT @@global.gtid_executed AS executed, @@global.gtid_purged AS purged");
     Row server = results.get(0).get(0);
@@ -90,6 +94,11 @@ public final class Snapshots {
         parsed,
         withSurvey ? Surveys.read(session, !server.flag("ro"), status) : null,
         log);
+  }
+
+  /** LIKE would have the server copy all its counters into a table first. */
+  static String counters(String... names) {
+    return " SHOW GLOBAL STATUS WHERE Variable_name IN ('" + String.join("', '", names) + "')";
   }
 
   static Durability durability(Row server) {

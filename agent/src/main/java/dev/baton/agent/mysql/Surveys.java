@@ -12,6 +12,8 @@ import java.util.TreeSet;
 
 /** The slower readings of a server. They hold no statement text, since they go to ZooKeeper. */
 final class Surveys {
+  static final String LOGINS = "SELECT login FROM baton.logins";
+
   private static final int MOST_LISTED = 20;
 
   /** Read-only mode waits for whoever holds the global write intention, or a table's write lock. */
@@ -42,9 +44,10 @@ final class Surveys {
     Iterator<List<Row>> results =
         session
             .batch(
-                "SELECT login FROM baton.logins; SELECT USER AS user FROM information_schema.PROCESSLIST"
+                LOGINS
+                    + "; SELECT USER AS user FROM information_schema.PROCESSLIST"
                     + " WHERE COMMAND LIKE 'Binlog Dump%' OR USER LIKE 'baton\\_%'; "
-                    + (recount ? "SHOW GLOBAL STATUS LIKE '" + clients + "'; " : "")
+                    + (recount ? Snapshots.counters(clients) + "; " : "")
                     + "SELECT EVENT_SCHEMA AS db, EVENT_NAME AS name FROM information_schema.EVENTS"
                     + " WHERE STATUS = 'ENABLED' ORDER BY 1, 2; XA RECOVER; "
                     + "SELECT term, SUM(beats) AS beats FROM baton.heartbeat GROUP BY term ORDER BY term DESC LIMIT "

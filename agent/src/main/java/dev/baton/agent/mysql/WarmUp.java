@@ -7,6 +7,8 @@ import dev.baton.policies.value.NodeName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Takes the driver and the server through what a promotion asks of them, changing nothing. */
 public final class WarmUp {
@@ -34,6 +36,12 @@ public final class WarmUp {
       session.sever();
     }
     session.execute("DO 0");
+  }
+
+  public static Set<String> logins(Session session) throws SQLException {
+    return session.rows(Surveys.LOGINS).stream()
+        .map(row -> row.text("login"))
+        .collect(Collectors.toSet());
   }
 
   /**

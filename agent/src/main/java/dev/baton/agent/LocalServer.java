@@ -5,11 +5,14 @@ import dev.baton.agent.mysql.Errors;
 import dev.baton.agent.mysql.Line;
 import dev.baton.agent.mysql.ServerFiles;
 import dev.baton.agent.mysql.Snapshots;
+import dev.baton.agent.mysql.WarmUp;
 import dev.baton.policies.observed.Snapshot;
 import dev.baton.policies.observed.Trail;
 import dev.baton.policies.recorded.Ending;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +26,7 @@ final class LocalServer implements AutoCloseable {
   record Reading(@Nullable Snapshot snapshot, @Nullable String trouble) {}
 
   private final Line line;
+  private final BooleanSupplier reigns;
   private final Signal changed;
   private volatile Reading reading = new Reading(null, "not read yet");
   private volatile Trail trail = Trail.EMPTY;
@@ -30,8 +34,12 @@ final class LocalServer implements AutoCloseable {
   private volatile @Nullable Ending earlierEnding;
   private volatile @Nullable String blindness;
 
-  /** {@code changed} is raised when there is something new to report at once. */
-  LocalServer(Endpoint endpoint, Signal changed) {
+  /**
+   * {@code changed} is raised when there is something new to report at once. It is surveyed only
+   * while it {@code reigns}, since no command looks at a replica's survey.
+   */
+  LocalServer(Endpoint endpoint, BooleanSupplier reigns, Signal changed) {
+    this.reigns = reigns;
     this.line = new Line("local", endpoint);
     this.changed = changed;
   }
@@ -58,7 +66,8 @@ final class LocalServer implements AutoCloseable {
 
   void read() throws InterruptedException {
     try {
-      Snapshot snapshot = line.call(READ_MILLIS, session -> Snapshots.read(session, true));
+      Snapshot snapshot =
+          line.call(READ_MILLIS, session -> Snapshots.read(session, reigns.getAsBoolean()));
       Mysqld process = mysqld;
       if (process != null && process.incarnation().equals(snapshot.incarnation())) {
         process.answered();
@@ -73,6 +82,11 @@ final class LocalServer implements AutoCloseable {
     } catch (SQLException error) {
       failed(error);
     }
+  }
+
+  /** The replicas' logins that it admits. */
+  Set<String> logins() throws SQLException, InterruptedException {
+    return line.call(READ_MILLIS, WarmUp::logins);
   }
 
   private void watch(ServerFiles files) {

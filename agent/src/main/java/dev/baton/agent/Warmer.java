@@ -5,7 +5,6 @@ import dev.baton.agent.mysql.Errors;
 import dev.baton.agent.mysql.WarmUp;
 import dev.baton.agent.store.Mirror;
 import dev.baton.policies.observed.Snapshot;
-import dev.baton.policies.observed.Survey;
 import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.value.Incarnation;
 import dev.baton.policies.value.NodeName;
@@ -22,6 +21,9 @@ final class Warmer {
   private static final Logger LOG = LoggerFactory.getLogger(Warmer.class);
   private static final long TICK_MILLIS = 1_000;
 
+  /** Once every other member's login is ready. */
+  private static final long LOOK_MILLIS = 5_000;
+
   /** FLUSH PRIVILEGES empties the server's cache of logins, and nothing shows that it has. */
   private static final long LOGINS_MILLIS = 600_000;
 
@@ -29,6 +31,7 @@ final class Warmer {
   private final Mirror mirror;
   private final LocalServer server;
   private final Map<String, Long> cachedAt = new HashMap<>();
+  private long lookedAt;
   private @Nullable Incarnation warmed;
 
   Warmer(Endpoint endpoint, Mirror mirror, LocalServer server) {
@@ -50,23 +53,25 @@ final class Warmer {
         cachedAt.clear();
         WarmUp.fillTransactionPool(endpoint);
       }
-      cacheLogins(snapshot.survey());
+      cacheLogins();
     } catch (SQLException error) {
       LOG.debug("not warmed: {}", Errors.explain(endpoint, error));
     }
   }
 
-  private void cacheLogins(@Nullable Survey survey) throws SQLException {
-    Set<String> admitted = survey == null ? Set.of() : survey.logins();
+  private void cacheLogins() throws SQLException, InterruptedException {
+    Set<NodeName> members = mirror.view().members().keySet();
     long now = Threads.uptime();
+    if (cachedAt.size() >= members.size() - 1 && now - lookedAt < LOOK_MILLIS) {
+      return;
+    }
+    lookedAt = now;
+    Set<String> admitted = server.logins();
     cachedAt
         .entrySet()
         .removeIf(
             login -> !admitted.contains(login.getKey()) || now - login.getValue() > LOGINS_MILLIS);
-    if (cachedAt.keySet().containsAll(admitted)) {
-      return;
-    }
-    for (NodeName node : mirror.view().members().keySet()) {
+    for (NodeName node : members) {
       if (admitted.contains(node.login()) && cachedAt.putIfAbsent(node.login(), now) == null) {
         WarmUp.cacheLogin(endpoint, node);
       }

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Collects the orders of one decision. */
 final class Cycle {
   private static final long ROUTINE_MILLIS = 1_000;
+  private static final long SURVEY_MILLIS = 5_000;
   private static final long WATCH_MILLIS = 50;
   private static final long LONGEST_BACK_OFF_MILLIS = 1_000;
   private static final int MOST_STEPS = 50;
@@ -93,12 +94,21 @@ final class Cycle {
       long interval = watched.contains(node) ? WATCH_MILLIS : routine;
       long left = interval - (world.now() - seen.answeredAt());
       if (seen.snapshot() == null || left <= 0) {
-        order(node, Order.SURVEY);
+        order(node, isSurveyDue(node, reason) ? Order.SURVEY : Order.READ);
       } else {
         due = Math.min(due, left);
       }
     }
     return new Decision.Act(Sorted.copy(orders), write, due, reason);
+  }
+
+  /** Half the cost of a reading, and at rest a replica's shows only what an operator has done. */
+  private boolean isSurveyDue(NodeName node, Reason reason) {
+    Observation seen = world.observation(node);
+    return reason.kind() != Reason.Kind.IDLE
+        || node.equals(world.primary())
+        || seen.snapshot() == null
+        || !seen.surveyedSince(world.record().revision(), world.now() - SURVEY_MILLIS);
   }
 
   private boolean ready(NodeName node) {

@@ -29,6 +29,8 @@ public final class Observation {
   private long sentRevision;
   private long revision;
   private long changedRevision = -1;
+  private long surveyRevision = -1;
+  private long surveyedAt;
   private long askedAt;
   private long answeredAt;
   private long changedAt = Long.MIN_VALUE / 2;
@@ -116,7 +118,11 @@ public final class Observation {
       recentAt = now;
     }
     mostHeld = mostHeld.union(next.held());
-    survey = next.survey() != null ? next.survey() : survey;
+    if (next.survey() != null) {
+      survey = next.survey();
+      surveyRevision = sentRevision;
+      surveyedAt = now;
+    }
   }
 
   /** The last snapshot, which an order under way may be outdating; null if out of reach. */
@@ -137,6 +143,11 @@ public final class Observation {
   /** The last survey, however old. Good for progress only, never for safety. */
   public @Nullable Survey lastSurvey() {
     return survey;
+  }
+
+  /** Its last survey was asked for at or after that revision, and answered after that moment. */
+  public boolean surveyedSince(long since, long moment) {
+    return surveyRevision >= since && surveyedAt > moment;
   }
 
   /** The last finding, unless the server has logged anything since or was out of reach. */

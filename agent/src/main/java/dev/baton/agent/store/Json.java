@@ -72,10 +72,12 @@ public final class Json {
   public static <T> T decode(byte[] bytes, Class<T> type, String where) {
     try {
       Envelope<T> envelope = open(bytes, type, where);
+      if (envelope != null) {
+        requireKnown(envelope.format(), where);
+      }
       if (envelope == null || envelope.data() == null) {
         throw new IllegalArgumentException("it has no data");
       }
-      requireKnown(envelope.format(), where);
       return envelope.data();
     } catch (JacksonException | IllegalArgumentException damaged) {
       throw Failure.failed(where + " is damaged: " + Failure.rootCause(damaged));

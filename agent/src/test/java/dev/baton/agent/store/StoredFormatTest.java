@@ -43,6 +43,8 @@ class StoredFormatTest {
         .hasMessageStartingWith("the pause has format 3");
     assertThatThrownBy(() -> decode("{\"format\": 1, \"data\": null}"))
         .hasMessage("the pause is damaged: it has no data");
+    assertThatThrownBy(() -> decode("{\"format\": 4, \"data\": null}"))
+        .hasMessageStartingWith("the pause has format 4");
     assertThatThrownBy(() -> decode("{\"data\": {}}"))
         .hasMessageStartingWith("the pause is damaged");
     assertThatThrownBy(() -> decode("null")).hasMessageStartingWith("the pause is damaged");

@@ -47,7 +47,7 @@ public record Overview(World world, @Nullable NodeName leader, Map<NodeName, Lon
       Heard heard = reports.get(member.name());
       Snapshot snapshot = heard == null ? null : heard.report().snapshot();
       if (snapshot != null
-          && !(doubted && member.name().equals(record.primary()))
+          && !((doubted || snapshot.survey() == null) && member.name().equals(record.primary()))
           && Math.abs(now - view.reportedAt(member.name())) < QUIET_MILLIS
           && heard != null
           && heard.report().seen().term() == record.reign().term()) {

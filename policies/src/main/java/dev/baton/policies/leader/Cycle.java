@@ -10,11 +10,13 @@ import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.recorded.Diagnosis;
 import dev.baton.policies.recorded.HistoryEntry;
 import dev.baton.policies.recorded.HistoryEntry.Outcome;
+import dev.baton.policies.recorded.Marks;
 import dev.baton.policies.recorded.Operation;
 import dev.baton.policies.recorded.Operation.Intent;
 import dev.baton.policies.recorded.Operation.Phase;
 import dev.baton.policies.recorded.Operation.Step;
 import dev.baton.policies.recorded.Request;
+import dev.baton.policies.recorded.Standing;
 import dev.baton.policies.value.NodeName;
 import dev.baton.policies.value.Sorted;
 import java.util.ArrayList;
@@ -102,13 +104,17 @@ final class Cycle {
     return new Decision.Act(Sorted.copy(orders), write, due, reason);
   }
 
-  /** Half the cost of a reading, and at rest a replica's shows only what an operator has done. */
+  /** Half the cost of a reading. At rest only a quarantine or a removal waits on a replica's. */
   private boolean isSurveyDue(NodeName node, Reason reason) {
     Observation seen = world.observation(node);
+    ClusterRecord record = world.record();
     return reason.kind() != Reason.Kind.IDLE
         || node.equals(world.primary())
         || seen.snapshot() == null
-        || !seen.surveyedSince(world.record().revision(), world.now() - SURVEY_MILLIS);
+        || record.standing(node).state() == Standing.State.QUARANTINED
+        || world.members().keySet().stream()
+            .anyMatch(member -> record.marks(member).isFor(Marks.Purpose.REMOVAL))
+        || !seen.surveyedSince(record.revision(), world.now() - SURVEY_MILLIS);
   }
 
   private boolean ready(NodeName node) {

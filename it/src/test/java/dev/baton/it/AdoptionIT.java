@@ -144,8 +144,10 @@ class AdoptionIT {
       assertThat(privileges.apply("^'baton_")).containsExactly("REPLICATION SLAVE");
       assertThat(privileges.apply("^'baton'@"))
           .isNotEmpty()
-          .doesNotContain(
-              "SUPER", "FILE", "SHUTDOWN", "INSERT", "UPDATE", "DELETE", "DROP", "ALTER");
+          .doesNotContain("FILE", "SHUTDOWN", "INSERT", "UPDATE", "DELETE", "DROP", "ALTER");
+      assertThat(privileges.apply("^'baton'@").contains("SUPER"))
+          .as("SUPER, which only 5.7 needs")
+          .isEqualTo(Releases.isOldest());
       assertThat(
               host.mysqld()
                   .column(

@@ -46,7 +46,7 @@ class BacklogIT extends ThreeHosts {
         cluster.baton("switchover", "--to", candidate.name(), "--yes"), REFUSED, "unverified");
     primary.mysqld().start();
     Servers.awaitFollowing(primary, next);
-    Faults.rebuild(candidate);
+    cluster.replaceData(candidate);
   }
 
   @Test

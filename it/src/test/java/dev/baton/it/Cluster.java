@@ -14,6 +14,7 @@ import dev.baton.orchestrator.sandbox.Site;
 import dev.baton.orchestrator.sandbox.Unchecked;
 import dev.baton.orchestrator.sandbox.Waiting;
 import dev.baton.policies.recorded.Setting;
+import dev.baton.policies.value.BinlogPosition;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -216,6 +217,27 @@ final class Cluster implements BeforeEachCallback, AfterEachCallback, AfterAllCa
     note("rebuilding " + host);
     host.mysqld().rebuildFrom(primary().mysqld());
     eventually(() -> assertThat(Servers.isReplicating(host)).as("%s replicates", host).isTrue());
+  }
+
+  /** As the manual tells an operator to: by {@code node rebuild}, or on 5.7 from a backup. */
+  void replaceData(Host host, String... options) {
+    if (!host.mysqld().release().is("5.7")) {
+      Faults.rebuild(host, options);
+      return;
+    }
+    run("node", "maintenance", host.name(), "on", "--yes");
+    host.mysqld().rebuildFrom(primary().mysqld());
+    // The copy's start has closed the log that the donor was writing.
+    List<Map<String, String>> logs = host.mysqld().rows("SHOW BINARY LOGS");
+    Map<String, String> copied = logs.get(logs.size() - 2);
+    host.mysqld().execute("RESET REPLICA");
+    sandbox.replicate(
+        host,
+        primary(),
+        new BinlogPosition(copied.get("Log_name"), Long.parseLong(copied.get("File_size"))));
+    host.init();
+    run("node", "maintenance", host.name(), "off", "--yes");
+    run("node", "verify", host.name());
   }
 
   private void checkPromise() {

@@ -5,6 +5,7 @@ import static dev.baton.it.Outcomes.text;
 import static dev.baton.it.Patience.A_WHILE;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
@@ -241,6 +242,7 @@ class FailoverIT extends ThreeHosts {
 
   @Test
   void aHalfReceivedTransactionDoesNotStallParallelWorkers() {
+    assumeFalse(Releases.isOldest(), "5.7 applies with one thread, except in HalfReceivedIT");
     assertThat(Integer.parseInt(Servers.variable(a, "replica_parallel_workers"))).isGreaterThan(1);
     List<Path> relayLogs =
         Stream.of(a, b)
@@ -251,8 +253,7 @@ class FailoverIT extends ThreeHosts {
     CompletableFuture<Void> large =
         Faults.inBackground(
             primary,
-            "INSERT INTO shop.notes (body) WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1"
-                + " FROM n WHERE i < 1000) SELECT REPEAT('x', 100000) FROM n");
+            "INSERT INTO shop.notes (body) SELECT REPEAT('x', 100000) FROM " + Filler.THOUSAND);
     Awaitility.await()
         .pollInterval(Duration.ofMillis(1))
         .atMost(Duration.ofMinutes(1))

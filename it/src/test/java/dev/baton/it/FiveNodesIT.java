@@ -25,6 +25,12 @@ class FiveNodesIT {
             Site.loopback(5).forEach(site -> sandbox.add(site, Releases.underTest()));
             sandbox.host("db3").configure("priority", 10);
             sandbox.host("db4").configure("never_promote", true);
+            // 5.7 needs these for a second channel.
+            sandbox
+                .host("db4")
+                .mysqld()
+                .addOptions(
+                    "loose-master-info-repository=TABLE", "loose-relay-log-info-repository=TABLE");
             sandbox.startServers();
             sandbox.replicate();
             sandbox.replicate(sandbox.host("db5"), sandbox.host("db4"));

@@ -30,7 +30,7 @@ class GtidMigrationIT {
     cluster.awaitHealthy();
     cluster.awaitReplicated();
 
-    first.mysqld().execute("SET GLOBAL gtid_mode = ON");
+    set(first, "gtid_mode = ON");
     cluster.awaitStatus(status -> assertThat(status.problems(first)).contains("gtid_mode is ON"));
     assertEnded(cluster.baton("switchover", "--to", first.name(), "--yes"), REFUSED, "gtid_mode");
 
@@ -59,6 +59,15 @@ class GtidMigrationIT {
   }
 
   private static void everywhere(String assignment) {
-    cluster.hosts().forEach(host -> host.mysqld().execute("SET GLOBAL " + assignment));
+    cluster.hosts().forEach(host -> set(host, assignment));
+  }
+
+  /** 5.7 writes a table when GTIDs come on, which {@code super_read_only} forbids. */
+  private static void set(Host host, String assignment) {
+    if (Releases.isOldest() && assignment.equals("gtid_mode = ON")) {
+      Faults.writeOnReplica(host, true, "SET GLOBAL " + assignment);
+    } else {
+      host.mysqld().execute("SET GLOBAL " + assignment);
+    }
   }
 }

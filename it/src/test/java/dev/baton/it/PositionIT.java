@@ -105,7 +105,9 @@ class PositionIT extends Roles {
     primary.mysqld().execute("TRUNCATE shop.notes");
     Faults.inBackground(
             primary,
-            "INSERT INTO shop.notes (body) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT REPEAT('x', 60000) FROM n")
+            "INSERT INTO shop.notes (body) SELECT REPEAT('x', 60000) FROM "
+                + Filler.THOUSAND
+                + " WHERE i < 900")
         .exceptionally(killed -> null)
         .isDone();
     long before = Long.parseLong(Servers.channel(a).get("Relay_Log_Space"));
@@ -147,7 +149,7 @@ class PositionIT extends Roles {
     second.startDaemon();
     for (Host ahead : List.of(third, second)) {
       cluster.awaitStatus(status -> assertThat(status.problems(ahead)).contains("not rewound"));
-      Faults.rebuild(ahead);
+      cluster.replaceData(ahead);
     }
   }
 
@@ -192,8 +194,10 @@ class PositionIT extends Roles {
         .containsEntry("Source_Port", before.get("Source_Port"))
         .containsEntry("Replica_IO_Running", "No");
     assertThat(cluster.status().problems(b)).contains("cannot be placed");
-    assertEnded(b.baton("node", "rebuild", b.name(), "--yes"), REFUSED, "may hold", "--discard");
-    Faults.rebuild(b, "--discard");
+    if (!Releases.isOldest()) {
+      assertEnded(b.baton("node", "rebuild", b.name(), "--yes"), REFUSED, "may hold", "--discard");
+    }
+    cluster.replaceData(b, "--discard");
     Servers.awaitFollowing(b, a);
   }
 

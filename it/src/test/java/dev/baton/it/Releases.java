@@ -19,6 +19,11 @@ public final class Releases {
     return of(named());
   }
 
+  /** Whether the tests run on 5.7. */
+  public static boolean isOldest() {
+    return underTest().is("5.7");
+  }
+
   public static MysqlRelease of(String version) {
     return FOUND.computeIfAbsent(version, name -> MysqlRelease.find(name, System.err::println));
   }

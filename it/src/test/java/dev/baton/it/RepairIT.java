@@ -7,6 +7,7 @@ import static dev.baton.it.Patience.eventually;
 import static dev.baton.it.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Ledger;
@@ -74,6 +75,7 @@ class RepairIT extends ThreeHosts {
 
   @Test
   void aRestartedReplicaHasTheLoginOfAFutureAckerCached() {
+    assumeFalse(Releases.isOldest(), "5.7 has no login cache");
     Map<String, String> channel =
         b.mysqld().rows("SELECT User_name, User_password FROM mysql.slave_master_info").get(0);
     // With neither TLS nor the server's key, only a cached login can succeed.

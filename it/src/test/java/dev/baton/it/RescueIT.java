@@ -192,6 +192,6 @@ class RescueIT {
             .orElseThrow();
     old.baton("salvage", "apply", own, "--yes");
     assertThat(cluster.ledger().lostOn(next)).isEmpty();
-    Faults.rebuild(old);
+    cluster.replaceData(old);
   }
 }

@@ -115,6 +115,8 @@ class SecondFaultIT extends ThreeHosts {
   @Test
   void anAsynchronousClusterIsNeverPromotedWithoutNamingTheLoss() {
     cluster.set(Setting.WAIT_COUNT, "0");
+    // Until a replica has left the ackers, Baton may still restart its receiver.
+    cluster.awaitStatus(status -> assertThat(List.of(a, b)).noneMatch(status::acks));
     cluster.awaitStatus(status -> assertThat(status.waitCount()).isZero());
     Faults.stopReceivers(List.of(a, b));
     cluster.assertKeepsWriting(primary, Duration.ofMillis(300));

@@ -8,6 +8,7 @@ import static dev.baton.it.Outcomes.assertOneLine;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.baton.agent.config.HostConfig;
 import dev.baton.agent.mysql.Endpoint;
@@ -43,6 +44,7 @@ class SecurityIT {
 
   @Test
   void tlsIsTurnedOnAndEverySecretRotatedWhileWritesGoOn() throws IOException {
+    assumeFalse(Releases.isOldest(), "5.7.20 has no TLS 1.2");
     Authority authority = new Authority(keys, "authority");
     Path identity = authority.issue("loopback", "IP:127.0.0.1");
     int port = Site.freePort();

@@ -3,6 +3,7 @@ package dev.baton.it;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.baton.agent.mysql.OldSpelling;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Mysqld;
 import dev.baton.orchestrator.sandbox.Waiting;
@@ -21,7 +22,8 @@ public final class Servers {
   private Servers() {}
 
   static String variable(Host host, String name) {
-    return host.mysqld().rows("SHOW GLOBAL VARIABLES LIKE ?", name).get(0).get("Value");
+    String spelt = host.mysqld().release().is("5.7") ? OldSpelling.statement(name) : name;
+    return host.mysqld().rows("SHOW GLOBAL VARIABLES LIKE ?", spelt).get(0).get("Value");
   }
 
   static long counter(Host host, String name) {
@@ -131,6 +133,9 @@ public final class Servers {
                         "SELECT user, host, account_locked FROM mysql.user ORDER BY 1, 2",
                         "SELECT name FROM mysql.plugin ORDER BY 1",
                         "SHOW DATABASES")
+                    .filter(
+                        query ->
+                            !(host.mysqld().release().is("5.7") && query.contains("persisted")))
                     .map(query -> host + ": " + host.mysqld().rows(query)))
         .toList();
   }

@@ -8,6 +8,7 @@ import static dev.baton.it.Patience.A_WHILE;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.baton.orchestrator.sandbox.Acknowledgements.Ack;
 import dev.baton.orchestrator.sandbox.Host;
@@ -215,6 +216,7 @@ class SwitchoverIT extends ThreeHosts {
 
   @Test
   void channelOptionsSurviveThereAndBackWithAColdLoginCache() {
+    assumeFalse(Releases.isOldest(), "5.7.20 has neither TLS 1.2, zstd nor a login cache");
     String options =
         "SOURCE_SSL = 1, SOURCE_TLS_VERSION = 'TLSv1.2', SOURCE_SSL_CIPHER ="
             + " 'ECDHE-RSA-AES256-GCM-SHA384', SOURCE_COMPRESSION_ALGORITHMS = 'zstd'";

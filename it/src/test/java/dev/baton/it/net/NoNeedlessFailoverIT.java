@@ -3,6 +3,7 @@ package dev.baton.it.net;
 import static dev.baton.it.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.baton.it.Filler;
 import dev.baton.orchestrator.sandbox.Host;
 import dev.baton.orchestrator.sandbox.Processes;
 import dev.baton.orchestrator.sandbox.Session;
@@ -84,8 +85,9 @@ class NoNeedlessFailoverIT extends Scenarios {
         .mysqld()
         .execute(
             "CREATE TABLE shop.bulk (id INT PRIMARY KEY, pad MEDIUMBLOB)",
-            "INSERT INTO shop.bulk WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n"
-                + " WHERE i < 300) SELECT i, REPEAT('x', 1024 * 1024) FROM n");
+            "INSERT INTO shop.bulk SELECT i, REPEAT('x', 1024 * 1024) FROM "
+                + Filler.THOUSAND
+                + " WHERE i < 300");
     for (Host replica : replicas) {
       eventually(
           () ->

@@ -3,6 +3,7 @@ package dev.baton.orchestrator.sandbox;
 import dev.baton.agent.Failure;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +52,7 @@ public final class Mysqld {
         "relay-log=relay",
         "gtid-mode=ON",
         "enforce-gtid-consistency=ON",
+        "event-scheduler=ON",
         release.is("5.7") ? "log-slave-updates=ON" : "loose-plugin-load-add=mysql_clone.so");
   }
 
@@ -129,13 +131,23 @@ public final class Mysqld {
 
   /** Replaces its data with a donor's, and starts it. */
   public void rebuildFrom(Mysqld donor) {
-    restore(donor.backUp(), "mysqld-auto.cnf", "*.pem");
+    Path backup = donor.backUp();
+    Directories.delete(backup.resolve("auto.cnf"));
+    restore(backup, "mysqld-auto.cnf", "*.pem");
   }
 
-  /** Copies its data while it runs. */
+  /**
+   * Copies its data while it runs. 5.7 cannot clone, and is frozen meanwhile, as for a snapshot.
+   */
   public Path backUp() {
     Path backup = directory.resolve("backup");
-    rows("CLONE LOCAL DATA DIRECTORY = ?", backup.toString());
+    if (release.is("5.7")) {
+      freeze();
+      Directories.copy(data(), backup);
+      thaw();
+    } else {
+      rows("CLONE LOCAL DATA DIRECTORY = ?", backup.toString());
+    }
     return backup;
   }
 
@@ -146,7 +158,8 @@ public final class Mysqld {
         () -> {
           try (var kept = Files.newDirectoryStream(data(), "{" + String.join(",", globs) + "}")) {
             for (Path file : kept) {
-              Files.copy(file, backup.resolve(file.getFileName()));
+              Files.copy(
+                  file, backup.resolve(file.getFileName()), StandardCopyOption.REPLACE_EXISTING);
             }
           }
           Directories.delete(data());

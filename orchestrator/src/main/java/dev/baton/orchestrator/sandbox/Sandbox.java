@@ -1,6 +1,7 @@
 package dev.baton.orchestrator.sandbox;
 
 import dev.baton.agent.Failure;
+import dev.baton.policies.value.BinlogPosition;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -120,6 +121,11 @@ public final class Sandbox implements AutoCloseable {
 
   /** Sets up plain asynchronous replication, as an operator would have before Baton. */
   public void replicate(Host replica, Host source) {
+    replicate(replica, source, new BinlogPosition("binlog.000001", 4));
+  }
+
+  /** The position counts only without GTIDs. */
+  public void replicate(Host replica, Host source, BinlogPosition from) {
     try (Session root = replica.mysqld().session()) {
       root.execute("SET GLOBAL read_only = ON", "STOP REPLICA FOR CHANNEL ''");
       root.rows(
@@ -127,7 +133,7 @@ public final class Sandbox implements AutoCloseable {
               + " SOURCE_PASSWORD = ?"
               + (root.column("SELECT @@gtid_mode").contains("ON")
                   ? ", SOURCE_AUTO_POSITION = 1"
-                  : ", SOURCE_LOG_FILE = 'binlog.000001', SOURCE_LOG_POS = 4")
+                  : ", SOURCE_LOG_FILE = '" + from.file() + "', SOURCE_LOG_POS = " + from.offset())
               + (replica.mysqld().release().is("5.7") ? "" : ", GET_SOURCE_PUBLIC_KEY = 1")
               + " FOR CHANNEL ''",
           source.site().address(),

@@ -33,14 +33,24 @@ record Authority(Path directory, String name) {
                     + Files.readString(directory.resolve(holder + ".crt"))));
   }
 
+  /** Its own key, in the only form that an old MySQL 5.7 reads. */
+  Path traditionalKey() {
+    run(directory, "openssl rsa -traditional -in %1$s.key -out %1$s.rsa".formatted(name));
+    return directory.resolve(name + ".rsa");
+  }
+
   private static void request(Path directory, String holder, String more) {
-    String line =
+    run(
+        directory,
         "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=%1$s -keyout %1$s.key -out %1$s.crt"
-            .formatted(holder);
+                .formatted(holder)
+            + more);
+  }
+
+  private static void run(Path directory, String line) {
     Processes.Result result =
         Processes.run(
-            new ProcessBuilder(List.of((line + more).split(" ", -1)))
-                .directory(directory.toFile()));
+            new ProcessBuilder(List.of(line.split(" ", -1))).directory(directory.toFile()));
     assertThat(result.status()).as(result.err()).isZero();
   }
 }

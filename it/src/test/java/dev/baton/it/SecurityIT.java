@@ -74,6 +74,23 @@ class SecurityIT {
     }
   }
 
+  @Test
+  void aServerWhoseTlsIsTooOldIsNamed() {
+    Authority authority = new Authority(keys, "old");
+    try (Sandbox own = new Sandbox()) {
+      Host host = own.add(Site.loopback("db1"), Releases.of("5.7"));
+      host.mysqld()
+          .addOptions(
+              "tls-version=TLSv1.1",
+              "ssl-cert=" + authority.certificate(),
+              "ssl-key=" + authority.traditionalKey());
+      own.startServers();
+
+      assertOneLine(
+          host.baton("init", "--admin-user", "root", "--yes"), FAILED, "TLS 1.2", "5.7.28");
+    }
+  }
+
   private void rotate(Authority authority) {
     Host db1 = sandbox.host("db1");
     Host db2 = sandbox.host("db2");

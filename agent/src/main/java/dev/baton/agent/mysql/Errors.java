@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLHandshakeException;
 
 /** MySQL's errors, told apart by number and explained with their fix. */
 public final class Errors {
@@ -84,6 +85,11 @@ public final class Errors {
     }
     if (isCausedBy(error, TimeoutException.class)) {
       return server + " does not answer in time";
+    }
+    if (isCausedBy(error, SSLHandshakeException.class)) {
+      return server
+          + " broke off the TLS handshake; if it runs, check that it offers TLS 1.2 or later"
+          + " (MySQL Community does from 5.7.28)";
     }
     if (isCausedBy(error, EOFException.class)) {
       return server + " closed the connection";

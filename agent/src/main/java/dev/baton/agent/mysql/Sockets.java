@@ -9,9 +9,11 @@ import dev.baton.agent.config.Security;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLHandshakeException;
 import org.newsclub.net.unix.AFUNIXSocket;
 import org.newsclub.net.unix.AFUNIXSocketAddress;
 
@@ -47,10 +49,15 @@ public final class Sockets extends StandardSocketFactory {
   public <T extends Closeable> T performTlsHandshake(
       SocketConnection connection, ServerSession server, Log log) throws IOException {
     Security.Trust trust = Objects.requireNonNull(DIAL.get()).endpoint().trust();
-    if (trust == null) {
-      return super.performTlsHandshake(connection, server, log);
+    try {
+      if (trust == null) {
+        return super.performTlsHandshake(connection, server, log);
+      }
+      sslSocket = Tls.handshake(rawSocket, host, port, trust);
+      return (T) sslSocket;
+    } catch (SocketException reset) {
+      // A server with no TLS version in common just hangs up.
+      throw (IOException) new SSLHandshakeException(reset.getMessage()).initCause(reset);
     }
-    sslSocket = Tls.handshake(rawSocket, host, port, trust);
-    return (T) sslSocket;
   }
 }

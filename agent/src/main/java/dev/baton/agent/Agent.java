@@ -70,7 +70,8 @@ public final class Agent implements AutoCloseable {
     this.state = state;
     this.seen = state.seen();
     this.remembered = seen;
-    this.server = new LocalServer(endpoint, this::reigns, news);
+    this.server =
+        new LocalServer(endpoint, () -> mirror.view().namesAsPrimary(config.node()), news);
     this.heartbeat = new Heartbeat(endpoint, mirror, server);
     this.deathWatch = new DeathWatch(self, mirror, server);
     this.lookout = new Lookout(config, mirror, news);
@@ -111,11 +112,6 @@ public final class Agent implements AutoCloseable {
       seen = record.mark();
     }
     return seen;
-  }
-
-  private boolean reigns() {
-    ClusterRecord record = mirror.view().record();
-    return record != null && record.primary().equals(self);
   }
 
   public boolean hasLostPrimary() {

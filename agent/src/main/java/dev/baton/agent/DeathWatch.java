@@ -1,7 +1,6 @@
 package dev.baton.agent;
 
 import dev.baton.agent.store.Mirror;
-import dev.baton.policies.recorded.ClusterRecord;
 import dev.baton.policies.value.NodeName;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -30,9 +29,8 @@ final class DeathWatch {
   }
 
   void round() throws InterruptedException {
-    ClusterRecord record = mirror.view().record();
     Mysqld process = server.mysqld();
-    if (record == null || !record.primary().equals(self) || process == null || process.hasEnded()) {
+    if (!mirror.view().namesAsPrimary(self) || process == null || process.hasEnded()) {
       recordChanged.await(ROUND_MILLIS);
       return;
     }

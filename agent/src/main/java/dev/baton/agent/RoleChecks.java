@@ -55,8 +55,7 @@ public final class RoleChecks implements AutoCloseable {
 
   /** Passes in whichever role the server has. */
   public Verdict health() throws InterruptedException {
-    ClusterRecord record = mirror.view().record();
-    return record != null && record.primary().equals(self) ? primary() : replica(null);
+    return mirror.view().namesAsPrimary(self) ? primary() : replica(null);
   }
 
   private Verdict check(boolean withChannel, Rule rule, String otherwise)

@@ -189,7 +189,7 @@ class NodeIT extends Roles {
 
   @Test
   void aRebuildSavesWhatOnlyTheNodeHolds() {
-    if (Servers.variable(a, "version").startsWith("5.")) {
+    if (Releases.isOldest()) {
       assertOneLine(a.baton("node", "rebuild", a.name(), "--yes"), REFUSED, "5.7", "XtraBackup");
       return;
     }
@@ -235,7 +235,7 @@ class NodeIT extends Roles {
           assertThat(status.healthy()).as("%s", status).isTrue();
           assertThat(status.json().required("nodes")).hasSize(2);
         });
-    if (Servers.variable(b, "version").startsWith("5.")) {
+    if (Releases.isOldest()) {
       b.mysqld().execute("START REPLICA");
       b.init();
       return;

@@ -67,7 +67,7 @@ public final class WarmUp {
                 .within(READ_MILLIS)
                 .batch(
                     "SELECT @@max_connections AS most, MAX(term) FROM baton.heartbeat;"
-                        + " SHOW GLOBAL STATUS LIKE 'Threads_connected'");
+                        + Snapshots.counters("Threads_connected"));
         // No client may be turned away for this.
         if (Row.ofStatus(results.get(1)).number("Threads_connected") * 2
             > results.get(0).get(0).number("most")) {

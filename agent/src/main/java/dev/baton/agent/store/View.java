@@ -36,6 +36,11 @@ public final class View {
     return znode == null ? null : znode.as(ClusterRecord.class);
   }
 
+  public boolean namesAsPrimary(NodeName node) {
+    ClusterRecord record = record();
+    return record != null && record.primary().equals(node);
+  }
+
   /** Why this Baton cannot read all of it, as when a newer one has written some; else null. */
   public @Nullable String unreadable() {
     try {
